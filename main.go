@@ -1,0 +1,71 @@
+// Command cudalens is a language server and a debugger for CUDA.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"slices"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"cudalens/dap"
+	"cudalens/dap/mpi"
+	"cudalens/editors/setup"
+	"cudalens/lsp"
+	"cudalens/lsp/check"
+	"cudalens/shared/config"
+	"cudalens/shared/finding"
+	"cudalens/toolchain/doctor"
+	"cudalens/toolchain/fatbin"
+	"cudalens/toolchain/nvcc"
+	"cudalens/toolchain/report"
+	"cudalens/toolchain/triage"
+)
+
+// version is that of the release, and of the editor packages that carry this binary.
+const version = "0.1.0"
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	err := rootCommand().ExecuteContext(ctx)
+	stop()
+	switch {
+	case errors.Is(err, finding.ErrFound):
+		os.Exit(1)
+	case err != nil:
+		fmt.Fprintln(os.Stderr, "cudalens:", err)
+		os.Exit(2)
+	}
+}
+
+func rootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:           "cudalens",
+		Short:         "A language server and a debugger for CUDA",
+		Version:       version,
+		SilenceUsage:  true,
+		SilenceErrors: true,
+	}
+	root.SetFlagErrorFunc(func(command *cobra.Command, err error) error {
+		return fmt.Errorf("%w; see %s --help", err, command.CommandPath())
+	})
+	root.AddCommand(slices.Concat(
+		lsp.Commands(),
+		check.Commands(),
+		dap.Commands(),
+		mpi.Commands(),
+		nvcc.Commands(),
+		fatbin.Commands(),
+		triage.Commands(),
+		report.Commands(),
+		doctor.Commands(),
+		setup.Commands(),
+
+		[]*cobra.Command{config.TrustCommand()},
+	)...)
+	return root
+}

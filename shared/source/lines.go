@@ -1,0 +1,111 @@
+package source
+
+import (
+	"bytes"
+	"sort"
+	"unicode/utf16"
+	"unicode/utf8"
+)
+
+// Span is a half-open range of byte offsets.
+type Span struct{ Start, End int }
+
+// Contains reports whether offset is inside the span or at its end, where a cursor rests after typing.
+func (s Span) Contains(offset int) bool { return s.Start <= offset && offset <= s.End }
+
+// Location is a span in a file with a canonical path.
+type Location struct {
+	Path string
+	Span
+}
+
+// Encoding is the unit in which columns are counted.
+type Encoding int
+
+// Editors count in bytes or UTF-16 units; findings count in characters.
+const (
+	UTF16 Encoding = iota
+	UTF8
+	Characters
+)
+
+// Lines converts between byte offsets and positions counted from 0. Out-of-range input is clamped.
+type Lines struct {
+	text   []byte
+	starts []int
+}
+
+// NewLines indexes text, which must not change afterwards.
+func NewLines(text []byte) *Lines {
+	starts := make([]int, 1, bytes.Count(text, []byte("\n"))+1)
+	offset := 0
+	for line := range bytes.Lines(text) {
+		offset += len(line)
+		if line[len(line)-1] == '\n' {
+			starts = append(starts, offset)
+		}
+	}
+	return &Lines{text, starts}
+}
+
+// Count is the number of lines, including an empty one after a final newline.
+func (l *Lines) Count() int { return len(l.starts) }
+
+// Line returns the line that holds offset.
+func (l *Lines) Line(offset int) int {
+	return max(0, sort.SearchInts(l.starts, offset+1)-1)
+}
+
+// Span covers a line without its line ending.
+func (l *Lines) Span(line int) Span {
+	if line >= len(l.starts) {
+		return Span{len(l.text), len(l.text)}
+	}
+	line = max(0, line)
+	start, end := l.starts[line], len(l.text)
+	if line+1 < len(l.starts) {
+		end = l.starts[line+1]
+	}
+	return Span{start, start + len(bytes.TrimRight(l.text[start:end], "\r\n"))}
+}
+
+// Text returns a line without its line ending.
+func (l *Lines) Text(line int) string {
+	span := l.Span(line)
+	return string(l.text[span.Start:span.End])
+}
+
+// Position converts an offset to a line and column.
+func (l *Lines) Position(offset int, encoding Encoding) (line, column int) {
+	offset = max(0, min(offset, len(l.text)))
+	line = l.Line(offset)
+	if encoding == UTF8 {
+		return line, offset - l.starts[line]
+	}
+	for _, character := range string(l.text[l.starts[line]:offset]) {
+		column += encoding.width(character)
+	}
+	return line, column
+}
+
+// Offset converts a line and column to an offset.
+func (l *Lines) Offset(line, column int, encoding Encoding) int {
+	span := l.Span(line)
+	if encoding == UTF8 {
+		return min(span.Start+max(0, column), span.End)
+	}
+	offset := span.Start
+	for column > 0 && offset < span.End {
+		character, size := utf8.DecodeRune(l.text[offset:span.End])
+		column -= encoding.width(character)
+		offset += size
+	}
+	return offset
+}
+
+func (e Encoding) width(character rune) int {
+	if e == UTF16 {
+		return utf16.RuneLen(character)
+	}
+	return 1
+}

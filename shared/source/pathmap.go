@@ -1,0 +1,27 @@
+package source
+
+import "path/filepath"
+
+// PathMap maps the files or folders that a program was built from to where they are on this machine.
+type PathMap map[string]string
+
+// Local returns where a built path is here. The longest matching entry wins.
+func (m PathMap) Local(built string) string {
+	longest, local := -1, built
+	for from, to := range m {
+		if len(from) > longest && Within(from, built) {
+			rest, _ := filepath.Rel(from, built)
+			longest, local = len(from), filepath.Join(to, rest)
+		}
+	}
+	return local
+}
+
+// Built returns the path under which a local file was built.
+func (m PathMap) Built(local string) string {
+	inverse := make(PathMap, len(m))
+	for from, to := range m {
+		inverse[to] = max(inverse[to], from)
+	}
+	return inverse.Local(local)
+}

@@ -1,0 +1,63 @@
+// Package proc is the only place where a child process starts. Arguments are lists and never pass through a shell,
+// each child leads its own process group, and none outlives cudalens.
+package proc
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os/exec"
+	"strings"
+	"syscall"
+	"time"
+)
+
+// Cmd is a child process that has been prepared by Command.
+type Cmd = exec.Cmd
+
+// pipeGrace bounds the wait for output pipes that a grandchild keeps open.
+const pipeGrace = 2 * time.Second
+
+// Command prepares a child. When ctx ends, its whole process group is killed.
+func Command(ctx context.Context, program string, args ...string) *Cmd {
+	cmd := exec.CommandContext(ctx, program, args...)
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGKILL}
+	cmd.Cancel = func() error { return Signal(cmd, syscall.SIGKILL) }
+	cmd.WaitDelay = pipeGrace
+	return cmd
+}
+
+// Signal sends a signal to a started child's whole process group.
+func Signal(cmd *Cmd, signal syscall.Signal) error {
+	if err := syscall.Kill(-cmd.Process.Pid, signal); !errors.Is(err, syscall.ESRCH) {
+		return err
+	}
+	return nil
+}
+
+// Output runs a prepared child and returns its standard output. A failure's error carries what it wrote to standard error.
+func Output(cmd *Cmd) ([]byte, error) {
+	var stderr bytes.Buffer
+	cmd.Stderr = &stderr
+	stdout, err := cmd.Output()
+	if err != nil {
+		return stdout, fmt.Errorf("%s failed (%w): %s", cmd.Args[0], err, strings.TrimSpace(stderr.String()))
+	}
+	return stdout, nil
+}
+
+// ExitCode returns the status of a child that ran and failed, and whether err is such a failure.
+func ExitCode(err error) (int, bool) {
+	exit, ok := errors.AsType[*exec.ExitError](err)
+	if !ok {
+		return 0, false
+	}
+	if status, ok := exit.Sys().(syscall.WaitStatus); ok && status.Signaled() {
+		return 128 + int(status.Signal()), true
+	}
+	return exit.ExitCode(), true
+}
+
+// LookPath finds a program on PATH, never in the current folder.
+func LookPath(program string) (string, error) { return exec.LookPath(program) }

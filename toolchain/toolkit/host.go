@@ -1,0 +1,49 @@
+package toolkit
+
+import (
+	"cmp"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// SystemDirs returns the toolkit's include folders followed by those of the host's newest GCC and its C library.
+func (t Toolkit) SystemDirs() []string {
+	dirs := slices.Clone(t.IncludeDirs)
+	if t.Root != "" {
+		// A conda toolkit brings its own compiler, which is the one its nvcc uses.
+		if gcc := newest(filepath.Join(t.Root, "lib/gcc/*-conda-*/*/include/c++"), 2); gcc != "" {
+			triple := filepath.Base(filepath.Join(gcc, "../../.."))
+			return appendExisting(dirs, gcc, filepath.Join(gcc, triple), filepath.Dir(gcc), filepath.Join(t.Root, triple, "sysroot/usr/include"))
+		}
+	}
+	if library := newest("/usr/include/c++/[0-9]*", 0); library != "" {
+		version := filepath.Base(library)
+		dirs = appendExisting(dirs, library, library+"/*-linux*", "/usr/include/*-linux-gnu/c++/"+version, "/usr/lib*/gcc/*/"+version+"/include")
+	}
+	return appendExisting(dirs, "/usr/local/include", "/usr/include/*-linux-gnu", "/usr/include")
+}
+
+// newest returns the match whose version, found that many folders up, is highest.
+func newest(pattern string, levelsUp int) string {
+	matches, _ := filepath.Glob(pattern)
+	if len(matches) == 0 {
+		return ""
+	}
+	major := func(path string) int {
+		first, _, _ := strings.Cut(filepath.Base(filepath.Join(path, strings.Repeat("../", levelsUp))), ".")
+		number, _ := strconv.Atoi(first)
+		return number
+	}
+	return slices.MaxFunc(matches, func(a, b string) int { return cmp.Compare(major(a), major(b)) })
+}
+
+func appendExisting(dirs []string, patterns ...string) []string {
+	for _, pattern := range patterns {
+		if matches, _ := filepath.Glob(pattern); len(matches) > 0 && !slices.Contains(dirs, matches[0]) {
+			dirs = append(dirs, matches[0])
+		}
+	}
+	return dirs
+}
