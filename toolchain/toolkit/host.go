@@ -2,6 +2,7 @@ package toolkit
 
 import (
 	"cmp"
+	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -11,14 +12,15 @@ import (
 // SystemDirs returns the toolkit's include folders followed by those of the host's newest GCC and its C library.
 func (t Toolkit) SystemDirs() []string {
 	dirs := slices.Clone(t.IncludeDirs)
-	if t.Root != "" {
-		// A conda toolkit brings its own compiler, which is the one its nvcc uses.
+	library := newest("/usr/include/c++/[0-9]*", 0)
+	// A conda toolkit brings a compiler, which its nvcc uses once the environment is activated.
+	if t.Root != "" && (library == "" || t.Root == os.Getenv("CONDA_PREFIX")) {
 		if gcc := newest(filepath.Join(t.Root, "lib/gcc/*-conda-*/*/include/c++"), 2); gcc != "" {
 			triple := filepath.Base(filepath.Join(gcc, "../../.."))
 			return appendExisting(dirs, gcc, filepath.Join(gcc, triple), filepath.Dir(gcc), filepath.Join(t.Root, triple, "sysroot/usr/include"))
 		}
 	}
-	if library := newest("/usr/include/c++/[0-9]*", 0); library != "" {
+	if library != "" {
 		version := filepath.Base(library)
 		dirs = appendExisting(dirs, library, library+"/*-linux*", "/usr/include/*-linux-gnu/c++/"+version, "/usr/lib*/gcc/*/"+version+"/include")
 	}

@@ -1,0 +1,48 @@
+PREFIX ?= $(HOME)/.local
+STATIC := -trimpath -tags osusergo,netgo -ldflags '-s -w -linkmode external -extldflags -static'
+
+# Tools already on PATH win; .ci/tools installs the missing ones here.
+TOOLS := $(CURDIR)/.tools
+export PATH := $(PATH):$(TOOLS)/cuda/bin:$(TOOLS)/bin
+
+# nvcc needs a C++ compiler. The installed toolkit brings one for machines that have only a C compiler.
+ifeq ($(shell command -v g++),)
+export NVCC_CCBIN := $(TOOLS)/cuda/bin/$(shell uname -m)-conda-linux-gnu-g++
+export CXX := $(NVCC_CCBIN)
+endif
+
+.PHONY: build install tools demo test generate lint lint-go bench gpu-tests test-gpu clean bin/cudalens-static
+
+build:
+	go build -trimpath -o bin/cudalens .
+
+bin/cudalens-static:
+	go build $(STATIC) -o $@ .
+
+install: build
+	install -D bin/cudalens "$(DESTDIR)$(PREFIX)/bin/cudalens"
+
+tools:
+	@.ci/tools cuda
+
+demo: build tools
+	go run -trimpath ./docs/demo
+
+# The tests drive the binary, which Go's test cache cannot see change.
+test: build tools
+	CUDALENS_BINARY="$(CURDIR)/bin/cudalens" go test -trimpath -count=1 -timeout 18m $(TESTFLAGS) ./...
+
+# Rewrites the reference pages and schemas that come from the code.
+generate: build
+	CUDALENS_GENERATE=1 CUDALENS_BINARY="$(CURDIR)/bin/cudalens" go test -trimpath -count=1 -run Generated ./...
+
+lint: lint-go lint-editors
+
+lint-go:
+	@.ci/tools lint
+	golangci-lint run ./...
+
+clean:
+	rm -rf bin dist
+
+-include editors/editors.mk
