@@ -1,0 +1,254 @@
+// Package debugger drives one cuda-gdb: its target, run state, breakpoints and GPU focus. It knows no DAP.
+// The debugger has a single current focus, so every read runs as a queued job that names its own place.
+package debugger
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"sync"
+	"time"
+
+	"cudalens/shared/source"
+	"cudalens/toolchain/mi"
+)
+
+// DefaultTimeout is how long a command may go unanswered before the debugger counts as hung.
+const DefaultTimeout = 2 * time.Minute
+
+// Options say how to start a debugger.
+type Options struct {
+	// Path and Args name cuda-gdb, or plain gdb, and extra arguments for it.
+	Path string
+	Args []string
+	// Open starts the command line somewhere else and returns its input and output. Closing that must end it.
+	// When it is nil, the debugger is a child of this process.
+	Open func(ctx context.Context, commandLine []string) (io.ReadWriteCloser, error)
+	// AttachTo is a running process to debug. cuda-gdb 13.0 crashes unless it is named on the command line.
+	AttachTo int
+	// Paths maps the source paths in debug info to this machine's.
+	Paths   source.PathMap
+	Timeout time.Duration
+	// Log receives the MI traffic.
+	Log io.Writer
+	// OnEvent is called in order, from one goroutine, and must not wait for the debugger.
+	OnEvent func(Event)
+}
+
+// Event is a Stop, Resumed, Exited, Message, Notice or Died.
+type Event any
+
+// Resumed says that the program runs again, so that every Place is out of date.
+type Resumed struct{}
+
+// Exited says that the program has ended, by Signal if that is not empty.
+type Exited struct {
+	Code   int
+	Signal string
+}
+
+// Message is text from the debugger that belongs to no command.
+type Message struct {
+	Text string
+	// FromProgram marks output that a remote target forwards.
+	FromProgram bool
+}
+
+// Notice is an MI notification, such as "thread-created", "library-loaded" or "breakpoint-modified".
+type Notice struct {
+	Class  string
+	Fields mi.Tuple
+}
+
+// Died says that the debugger ended, or hung and was ended, before Close.
+type Died struct{ Err error }
+
+// Debugger is one running cuda-gdb. Its methods may be called from any goroutine.
+type Debugger struct {
+	options Options
+	stream  io.ReadWriteCloser
+	conn    *mi.Conn
+	// turn holds one token, which the running job owns.
+	turn  chan struct{}
+	ended chan struct{}
+	// cuda and background are set once by Start.
+	cuda, background bool
+
+	mu sync.Mutex
+	runState
+	closing bool
+	// failure is why the debugger is gone; lastWords is its latest unprompted text.
+	failure   error
+	lastWords string
+}
+
+// Start runs a debugger with no target, or attached to Options.AttachTo. The caller must Close it.
+func Start(ctx context.Context, options Options) (*Debugger, error) {
+	d := &Debugger{options: options, turn: make(chan struct{}, 1), ended: make(chan struct{})}
+	d.changed = make(chan struct{})
+	d.attached = options.AttachTo != 0
+	commandLine := append([]string{options.Path, "--quiet", "--nx", "--interpreter=mi3", "-iex", "set debuginfod enabled off"}, options.Args...)
+	if d.attached {
+		commandLine = append(commandLine, "-p", fmt.Sprint(options.AttachTo))
+	}
+	open := options.Open
+	if open == nil {
+		open = Spawn
+	}
+	var err error
+	if d.stream, err = open(ctx, commandLine); err != nil {
+		return nil, err
+	}
+	d.conn = mi.Connect(d.stream, options.Log, d.observe)
+	go d.watch()
+	if err := d.Do(ctx, d.configure); err != nil {
+		d.Close()
+		return nil, err
+	}
+	return d, nil
+}
+
+func (d *Debugger) configure(job *Job) error {
+	replies := job.RunAll(
+		"-gdb-set mi-async on",
+		"-info-gdb-mi-command cuda-focus-switch",
+		"-gdb-set breakpoint pending on",
+		"-gdb-set confirm off",
+		"-gdb-set width 0",
+		"-gdb-set height 0",
+		"-gdb-set host-charset UTF-8",
+		"-gdb-set target-charset UTF-8",
+	)
+	d.background = replies[0].Err != nil
+	d.cuda = replies[1].Fields.Tuple("command").String("exists") == "true"
+	if d.attached && d.PID() == 0 && replies[1].Err == nil {
+		return &AttachError{PID: d.options.AttachTo, Reason: d.LastWords()}
+	}
+	return replies[1].Err
+}
+
+// AttachError is the system's refusal to let the debugger attach.
+type AttachError struct {
+	PID    int
+	Reason string
+}
+
+func (e *AttachError) Error() string {
+	return fmt.Sprintf("could not attach to process %d: %s", e.PID, e.Reason)
+}
+
+// CUDA reports whether this is cuda-gdb rather than plain gdb.
+func (d *Debugger) CUDA() bool { return d.cuda }
+
+// Local reports whether the debugger runs on this machine as our child, and so shares our files.
+func (d *Debugger) Local() bool { return d.options.Open == nil }
+
+// Paths is the map from built source paths to this machine's.
+func (d *Debugger) Paths() source.PathMap { return d.options.Paths }
+
+// LastWords is the debugger's latest warnings.
+func (d *Debugger) LastWords() string {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return strings.TrimSpace(d.lastWords)
+}
+
+func (d *Debugger) emit(event Event) {
+	if d.options.OnEvent != nil {
+		d.options.OnEvent(event)
+	}
+}
+
+// watch ends a debugger that hangs, and reports one that dies.
+func (d *Debugger) watch() {
+	const frozenAfter = 3 * time.Second
+	timeout := cmp.Or(d.options.Timeout, DefaultTimeout)
+	ticks := time.NewTicker(250 * time.Millisecond)
+	defer ticks.Stop()
+	for {
+		select {
+		case <-d.conn.Done():
+			_ = d.stream.Close()
+			d.end(fmt.Errorf("%s ended unexpectedly%s. Start the session again; if this repeats, set logFile to see its last command, and run cudalens doctor", d.options.Path, d.epitaph()))
+			return
+		case <-ticks.C:
+		}
+		child, _ := d.stream.(*process)
+		if silence := d.conn.Silence(); silence > timeout || silence > frozenAfter && child != nil && child.frozen() {
+			d.end(fmt.Errorf("%s did not answer for %.0f s and was ended. Start the session again; if it was only slow, raise debuggerTimeout", d.options.Path, silence.Seconds()))
+			return
+		}
+	}
+}
+
+func (d *Debugger) epitaph() string {
+	var text string
+	if child, ok := d.stream.(*process); ok {
+		text = " (" + child.status() + ")"
+	}
+	if words := d.LastWords(); words != "" {
+		text += " after saying: " + words
+	}
+	return text
+}
+
+func (d *Debugger) end(cause error) {
+	_ = d.stream.Close()
+	d.killProgram()
+	d.mu.Lock()
+	expected := d.closing
+	if d.failure = cause; expected {
+		d.failure = mi.ErrClosed
+	}
+	d.setPhase(gone)
+	d.mu.Unlock()
+	close(d.ended)
+	if !expected {
+		d.emit(Died{cause})
+	}
+}
+
+// Close ends the debugger, bypassing the queue. A program that it started is killed; one that it attached to runs on.
+func (d *Debugger) Close() {
+	d.mu.Lock()
+	first, attached := !d.closing, d.attached
+	d.closing = true
+	d.mu.Unlock()
+	if first {
+		grace := 2 * time.Second
+		if attached {
+			grace = 10 * time.Second
+		}
+		ctx, cancel := context.WithTimeout(context.Background(), grace)
+		defer cancel()
+		if attached {
+			_ = d.halt(ctx)
+			d.conn.Send("-target-detach")
+		}
+		d.conn.Send("-gdb-exit")
+		select {
+		case <-d.ended:
+		case <-ctx.Done():
+			_ = d.stream.Close()
+		}
+	}
+	<-d.ended
+}
+
+// await waits for a reply, and words the debugger's death for the user.
+func (d *Debugger) await(ctx context.Context, pending <-chan mi.Reply) mi.Reply {
+	select {
+	case reply := <-pending:
+		if !errors.Is(reply.Err, mi.ErrClosed) {
+			return reply
+		}
+		<-d.ended
+	case <-d.ended:
+	case <-ctx.Done():
+		return mi.Reply{Err: context.Cause(ctx)}
+	}
+	return mi.Reply{Err: d.failure}
+}

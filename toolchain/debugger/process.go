@@ -1,0 +1,95 @@
+package debugger
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"sync"
+	"syscall"
+
+	"cudalens/toolchain/proc"
+)
+
+// process is a child whose input and output, standard error included, form one stream.
+type process struct {
+	io.ReadCloser
+	io.WriteCloser
+	cmd    *proc.Cmd
+	exited chan struct{}
+	once   sync.Once
+}
+
+// Spawn starts a command line on this machine. Closing the result kills its process group.
+func Spawn(ctx context.Context, commandLine []string) (io.ReadWriteCloser, error) {
+	cmd := proc.Command(context.WithoutCancel(ctx), commandLine[0], commandLine[1:]...)
+	// The debugger starts programs through $SHELL, and our quoting is the POSIX shell's.
+	cmd.Env = append(os.Environ(), "SHELL=/bin/sh")
+	if slices.Contains(commandLine, "-p") {
+		// Killed outright, it would leave its breakpoints in a process that is not ours.
+		cmd.SysProcAttr.Pdeathsig = syscall.SIGTERM
+	}
+	output, outputEnd, err := os.Pipe()
+	if err != nil {
+		return nil, err
+	}
+	defer outputEnd.Close()
+	cmd.Stdout, cmd.Stderr = outputEnd, outputEnd
+	input, err := cmd.StdinPipe()
+	if err == nil {
+		err = cmd.Start()
+	}
+	if err != nil {
+		return nil, errors.Join(fmt.Errorf("cannot start %s (%w); check debuggerPath, or run cudalens doctor", commandLine[0], err), output.Close())
+	}
+	child := &process{ReadCloser: output, WriteCloser: input, cmd: cmd, exited: make(chan struct{})}
+	go func() {
+		_ = cmd.Wait()
+		// Helpers that it started would keep the output open.
+		_ = proc.Signal(cmd, syscall.SIGKILL)
+		close(child.exited)
+	}()
+	return child, nil
+}
+
+func (p *process) Close() error {
+	p.once.Do(func() {
+		_ = proc.Signal(p.cmd, syscall.SIGKILL)
+		<-p.exited
+		_ = p.ReadCloser.Close()
+	})
+	return nil
+}
+
+func (p *process) status() string {
+	<-p.exited
+	return p.cmd.ProcessState.String()
+}
+
+// frozen reports whether the process has been stopped by a signal.
+func (p *process) frozen() bool {
+	stat, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", p.cmd.Process.Pid))
+	return bytes.HasPrefix(stat[bytes.LastIndexByte(stat, ')')+1:], []byte(" T"))
+}
+
+// killProgram ends what is left of a program that was started here. Its own terminal made it a group leader.
+func (d *Debugger) killProgram() {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.group > 1 && !d.attached {
+		_ = syscall.Kill(-d.group, syscall.SIGKILL)
+	}
+}
+
+// startedByDebugger reports whether pid is a child of our debugger, and not a number from another machine.
+func (d *Debugger) startedByDebugger(pid int) bool {
+	child, ok := d.stream.(*process)
+	if !ok || !d.Local() {
+		return false
+	}
+	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
+	return bytes.Contains(status, fmt.Appendf(nil, "\nPPid:\t%d\n", child.cmd.Process.Pid))
+}
