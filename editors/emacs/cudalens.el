@@ -1,0 +1,330 @@
+;;; cudalens.el --- CUDA language server and GPU debugger  -*- lexical-binding: t -*-
+
+;; Version: 0.1.0
+;; Package-Requires: ((emacs "28.1"))
+;; Keywords: languages, tools
+
+;;; Commentary:
+
+;; Connects eglot or lsp-mode, and dape or dap-mode, to the cudalens
+;; program, which holds the logic.  Call `cudalens-setup' once.
+
+;;; Code:
+
+(require 'cc-mode)
+(require 'cl-lib)
+(require 'seq)
+(require 'subr-x)
+(require 'tabulated-list)
+(require 'url-util)
+
+(defvar dape-configs)
+(defvar dape-request-timeout)
+(defvar eglot-server-programs)
+(defvar lsp-language-id-configuration)
+(declare-function dap--cur-session-or-die "ext:dap-mode")
+(declare-function dap--make-request "ext:dap-mode")
+(declare-function dap--send-message "ext:dap-mode")
+(declare-function dap-debug "ext:dap-mode")
+(declare-function dap-register-debug-provider "ext:dap-mode")
+(declare-function dap-register-debug-template "ext:dap-mode")
+(declare-function dape "ext:dape")
+(declare-function dape--live-connection "ext:dape")
+(declare-function dape-request "ext:dape")
+(declare-function eglot-current-server "ext:eglot")
+(declare-function eglot-ensure "ext:eglot")
+(declare-function jsonrpc-async-request "jsonrpc")
+(declare-function lsp-deferred "ext:lsp-mode")
+(declare-function lsp-register-client "ext:lsp-mode")
+(declare-function lsp-request-async "ext:lsp-mode")
+(declare-function lsp-stdio-connection "ext:lsp-mode")
+(declare-function make-lsp-client "ext:lsp-mode")
+
+(defgroup cudalens nil
+  "CUDA language server and GPU debugger."
+  :group 'tools)
+
+(defcustom cudalens-program "cudalens"
+  "The cudalens program."
+  :type 'string
+  :risky t)
+
+(defcustom cudalens-language-client 'eglot
+  "The client that starts in CUDA buffers, if any."
+  :type '(choice (const eglot) (const lsp-mode) (const nil)))
+
+(defcustom cudalens-extra-modes nil
+  "Modes to serve besides CUDA's, such as `c++-mode' or `cmake-mode'.
+Set this before `cudalens-setup' runs."
+  :type '(repeat symbol))
+
+(defcustom cudalens-settings nil
+  "Settings for the language server, such as (:architecture \"sm_90\").
+Restart the server after changing them."
+  :type 'plist
+  :risky t)
+
+;;;; The CUDA mode
+
+(defconst cudalens--cuda-modes '(cudalens-cuda-mode cuda-mode cuda-ts-mode))
+
+(defconst cudalens--font-lock-keywords
+  `((,(regexp-opt '("__global__" "__device__" "__host__" "__shared__" "__constant__" "__managed__"
+                    "__restrict__" "__forceinline__" "__noinline__" "__launch_bounds__" "__grid_constant__")
+                  'symbols)
+     0 font-lock-keyword-face)
+    (,(regexp-opt '("threadIdx" "blockIdx" "blockDim" "gridDim" "warpSize") 'symbols)
+     0 font-lock-builtin-face)))
+
+;;;###autoload
+(define-derived-mode cudalens-cuda-mode c++-mode "CUDA"
+  "Major mode for CUDA C++, used where `cuda-mode' is not installed."
+  (font-lock-add-keywords nil cudalens--font-lock-keywords))
+
+;;;; Language clients
+
+(defun cudalens--plist (object)
+  "Return the JSON OBJECT, which lsp-mode and dap-mode give as a table, as a plist."
+  (cond ((hash-table-p object)
+         (cl-loop for key being the hash-keys of object using (hash-values value)
+                  append (list (intern (concat ":" key)) (cudalens--plist value))))
+        ((and (proper-list-p object) object (not (keywordp (car object)))) (cudalens--plist (vconcat object)))
+        ((vectorp object) (vconcat (mapcar #'cudalens--plist object)))
+        (t object)))
+
+(defun cudalens--initialization-options (&optional _server)
+  "Return what the language server is told when it starts."
+  `(:clientCommands ["cudalens.debug"] ,@cudalens-settings))
+
+(defun cudalens--setup-eglot ()
+  "Tell eglot about the language server."
+  (add-to-list 'eglot-server-programs
+               `((,@(mapcar (lambda (mode) (list mode :language-id "cuda")) cudalens--cuda-modes)
+                  ,@cudalens-extra-modes)
+                 ,cudalens-program "lsp" :initializationOptions cudalens--initialization-options))
+  ;; eglot has no table of client commands, and renamed this function in version 1.16.
+  (if (fboundp 'eglot-execute)
+      (advice-add 'eglot-execute :before-until #'cudalens--eglot-execute)
+    (advice-add 'eglot-execute-command :before-until #'cudalens--eglot-execute-command)))
+
+(defun cudalens--eglot-execute-command (_server command arguments)
+  "Carry out COMMAND with ARGUMENTS and return t, if it is this client's."
+  (when (equal (format "%s" command) "cudalens.debug")
+    (cudalens--debug-at (elt arguments 0))
+    t))
+
+(defun cudalens--eglot-execute (server action)
+  "Carry out SERVER's ACTION and return t, if it is this client's."
+  (cudalens--eglot-execute-command server (plist-get action :command) (plist-get action :arguments)))
+
+(defun cudalens--setup-lsp-mode ()
+  "Tell lsp-mode about the language server."
+  (dolist (mode cudalens--cuda-modes)
+    (add-to-list 'lsp-language-id-configuration (cons mode "cuda")))
+  (let ((handlers (make-hash-table :test #'equal)))
+    (puthash "cudalens.debug"
+             (lambda (command) (cudalens--debug-at (elt (plist-get (cudalens--plist command) :arguments) 0)))
+             handlers)
+    (lsp-register-client
+     (make-lsp-client :server-id 'cudalens
+                      :new-connection (lsp-stdio-connection (lambda () (list cudalens-program "lsp")))
+                      :major-modes (append cudalens--cuda-modes cudalens-extra-modes)
+                      :priority 1
+                      :initialization-options #'cudalens--initialization-options
+                      :action-handlers handlers))))
+
+(defun cudalens--start-language-client ()
+  "Start `cudalens-language-client' in this buffer, if it is installed."
+  (when (and buffer-file-name cudalens-language-client (require cudalens-language-client nil t))
+    (if (eq cudalens-language-client 'eglot) (eglot-ensure) (lsp-deferred))))
+
+(defun cudalens--execute (command argument)
+  "Run the language server's COMMAND on ARGUMENT, and show the text it returns."
+  (let ((params `(:command ,command :arguments [,(or argument (make-hash-table))]))
+        (show (lambda (result)
+                (when (stringp result)
+                  (with-help-window "*cudalens*" (princ result))))))
+    (cond ((bound-and-true-p lsp-mode)
+           (lsp-request-async "workspace/executeCommand" params show))
+          ((and (featurep 'eglot) (eglot-current-server))
+           (jsonrpc-async-request (eglot-current-server) :workspace/executeCommand params
+                                  :timeout nil :success-fn show
+                                  :error-fn (lambda (err) (message "cudalens: %s" (plist-get err :message)))))
+          (t (user-error "No language server serves this buffer; start one with M-x eglot or M-x lsp")))))
+
+(defun cudalens--uri ()
+  "Return the address of this buffer's file."
+  (unless buffer-file-name (user-error "This buffer has no file; save it first"))
+  (concat "file://" (mapconcat #'url-hexify-string (split-string (file-local-name buffer-file-name) "/") "/")))
+
+(defun cudalens-flags ()
+  "Show the compiler flags of this file, and where they come from."
+  (interactive)
+  (cudalens--execute "cudalens.showFlags" `(:uri ,(cudalens--uri))))
+
+(defun cudalens-run (tool program arguments)
+  "Run the checker or profiler TOOL on PROGRAM with the list ARGUMENTS."
+  (interactive
+   (list (completing-read "Tool: " '("memcheck" "racecheck" "initcheck" "synccheck" "ncu" "nsys" "coredump" "valgrind" "helgrind"))
+         (read-file-name "Program: " nil nil t)
+         (split-string-shell-command (read-string "Arguments: "))))
+  (cudalens--execute "cudalens.run" (list :tool tool :program (expand-file-name program) :args (vconcat arguments)
+                                          :cwd (expand-file-name default-directory))))
+
+(defun cudalens-import (report)
+  "Show the findings in REPORT, which a checker or profiler made elsewhere."
+  (interactive "fReport: ")
+  (cudalens--execute "cudalens.import" `(:path ,(expand-file-name report))))
+
+(defun cudalens-clear ()
+  "Clear the findings of earlier runs."
+  (interactive)
+  (cudalens--execute "cudalens.clearRuns" nil))
+
+(defun cudalens-trust ()
+  "Let cudalens run this project's build tools and compiler."
+  (interactive)
+  (cudalens--execute "cudalens.trust" nil))
+
+;;;; Debug clients
+
+(defconst cudalens--launch-seconds 300
+  "How long dape waits for an answer.  A launch can include a build.")
+
+(defun cudalens--dape-wait-longer (config)
+  "Give the adapter time to answer, and return CONFIG."
+  (setq dape-request-timeout (max dape-request-timeout cudalens--launch-seconds))
+  config)
+
+(defun cudalens--dape-config (settings)
+  "Return a dape configuration for the launch SETTINGS."
+  `(modes ,cudalens--cuda-modes command ,cudalens-program command-args ("dap") fn cudalens--dape-wait-longer
+          :type "cudalens" :request "launch" ,@settings))
+
+(defun cudalens--setup-dape ()
+  "Tell dape about the debug adapter."
+  (setf (alist-get 'cudalens dape-configs)
+        (cudalens--dape-config '(command-cwd dape-command-cwd :program dape-buffer-default))))
+
+(defun cudalens--setup-dap-mode ()
+  "Tell dap-mode about the debug adapter."
+  (dap-register-debug-provider "cudalens" (lambda (config) (plist-put config :dap-server-path (list cudalens-program "dap"))))
+  (dap-register-debug-template "CUDA: build and debug this file"
+                               (list :type "cudalens" :request "launch" :name "cudalens" :program "${file}")))
+
+(defun cudalens--launch (settings)
+  "Start a debug session with the launch SETTINGS."
+  (cond ((and (not (featurep 'dap-mode)) (require 'dape nil t))
+         (dape (cudalens--dape-config settings)))
+        ((require 'dap-mode nil t)
+         (dap-debug (append settings (list :type "cudalens" :request "launch" :name "cudalens"))))
+        (t (user-error "Debugging needs dape or dap-mode; install one of them"))))
+
+(defun cudalens--debug-at (target)
+  "Carry out the language server's command to debug TARGET."
+  (let* ((path (string-remove-prefix "file://" (plist-get target :uri)))
+         (file (decode-coding-string (url-unhex-string path) 'utf-8))
+         (condition (plist-get target :condition))
+         (settings (or (plist-get target :configuration)
+                       `(:program ,(expand-file-name (read-file-name "Program, or .cu file to build: " nil file t))))))
+    (cudalens--launch
+     (if (plist-member settings :stopAt)
+         settings
+       `(,@settings :stopAt (:file ,file :line ,(plist-get target :line) ,@(and condition `(:condition ,condition))))))))
+
+(defun cudalens-debug (&optional condition)
+  "Debug a program, stopping at this line.  With a prefix, ask for a CONDITION."
+  (interactive (list (and current-prefix-arg (read-string "Condition: "))))
+  (cudalens--debug-at (list :uri (cudalens--uri) :line (line-number-at-pos nil t) :condition condition)))
+
+(defun cudalens-core (core)
+  "Open the GPU core dump CORE."
+  (interactive "fCore dump: ")
+  (cudalens--launch (list :coreFile (expand-file-name core))))
+
+(defun cudalens--request (command arguments on-answer)
+  "Send COMMAND with ARGUMENTS to the debug adapter, and call ON-ANSWER with the body."
+  (let ((finish (lambda (body err) (if err (message "cudalens: %s" err) (funcall on-answer body))))
+        (connection (and (featurep 'dape) (or (dape--live-connection 'stopped t) (dape--live-connection 'last t)))))
+    (cond (connection (dape-request connection (intern (concat ":" command)) arguments finish))
+          ((featurep 'dap-mode)
+           (dap--send-message (dap--make-request command arguments)
+                              (lambda (reply)
+                                (funcall finish (cudalens--plist (gethash "body" reply))
+                                         (unless (gethash "success" reply) (gethash "message" reply))))
+                              (dap--cur-session-or-die)))
+          (t (user-error "No debug session is active; start one with M-x cudalens-debug")))))
+
+;;;; GPU focus and lanes
+
+(defun cudalens--tuple (coordinates)
+  "Return COORDINATES as text."
+  (format "(%s)" (mapconcat #'number-to-string coordinates ",")))
+
+(defun cudalens-focus (place)
+  "Move the GPU focus to PLACE, such as \"block 1,1,0 thread 4,5,0\"."
+  (interactive "sGPU focus (such as block 1,1,0 thread 4,5,0): ")
+  (cudalens--request "evaluate" (list :expression (concat "cuda " place) :context "repl")
+                     (lambda (body) (message "%s" (plist-get body :result)))))
+
+(defvar-local cudalens--lanes-expression ""
+  "The expression that the list of lanes shows.")
+
+(define-derived-mode cudalens-lanes-mode tabulated-list-mode "Lanes"
+  "Major mode that lists the threads of the focused GPU block.
+\\{cudalens-lanes-mode-map}"
+  (setq-local revert-buffer-function (lambda (&rest _) (cudalens-lanes cudalens--lanes-expression))))
+
+(define-key cudalens-lanes-mode-map (kbd "RET") #'cudalens-lanes-focus)
+
+(defun cudalens-lanes-focus ()
+  "Move the GPU focus to the thread on this line."
+  (interactive)
+  (let ((expression cudalens--lanes-expression))
+    (cudalens--request "cudalens/focus" `(:thread ,(or (tabulated-list-get-id) (user-error "No thread on this line")))
+                       (lambda (_) (cudalens-lanes expression)))))
+
+(defun cudalens--lane-entry (thread focus)
+  "Return the table entry for THREAD, marked if it is the one in FOCUS."
+  (let ((coordinates (plist-get thread :thread)))
+    (list coordinates
+          (vector (if (equal coordinates (plist-get focus :thread)) ">" "")
+                  (cudalens--tuple coordinates)
+                  (format "%s" (plist-get thread :lane))
+                  (plist-get thread :state)
+                  (format "%s" (or (plist-get thread :line) ""))
+                  (or (plist-get thread :value) (plist-get thread :error) "")))))
+
+(defun cudalens-lanes (expression)
+  "List the lanes of the focused block, each with its value of EXPRESSION."
+  (interactive (list (read-string "Expression (optional): " (thing-at-point 'symbol t))))
+  (cudalens--request
+   "cudalens/block" (list :expression expression)
+   (lambda (body)
+     (with-current-buffer (get-buffer-create "*cudalens lanes*")
+       (cudalens-lanes-mode)
+       (let ((focus (plist-get body :focus)))
+         (setq cudalens--lanes-expression expression
+               mode-line-process (format " of block %s" (cudalens--tuple (plist-get focus :block)))
+               tabulated-list-format `[("" 1) ("Thread" 12) ("Lane" 5) ("State" 10) ("Line" 6) (,expression 0)]
+               tabulated-list-entries (seq-map (lambda (thread) (cudalens--lane-entry thread focus)) (plist-get body :threads))))
+       (tabulated-list-init-header)
+       (tabulated-list-print t)
+       (display-buffer (current-buffer))))))
+
+;;;; Set-up
+
+;;;###autoload
+(defun cudalens-setup ()
+  "Use cudalens for CUDA files, with whichever clients are installed."
+  (add-to-list 'auto-mode-alist
+               (cons "\\.cuh?\\'" (or (seq-find #'fboundp '(cuda-mode cuda-ts-mode)) 'cudalens-cuda-mode)))
+  (dolist (mode cudalens--cuda-modes)
+    (add-hook (intern (format "%s-hook" mode)) #'cudalens--start-language-client))
+  (with-eval-after-load 'eglot (cudalens--setup-eglot))
+  (with-eval-after-load 'lsp-mode (cudalens--setup-lsp-mode))
+  (with-eval-after-load 'dape (cudalens--setup-dape))
+  (with-eval-after-load 'dap-mode (cudalens--setup-dap-mode)))
+
+(provide 'cudalens)
+;;; cudalens.el ends here

@@ -1,0 +1,65 @@
+// The extension's side of the GPU view: it fetches the focused block for views/gpu.ts and carries out its clicks.
+import * as vscode from "vscode";
+import { Block, FromGpuView, ToGpuView } from "../common/protocol";
+import { FocusTracker } from "./focus";
+import { activeSession, loadPage, needSession, reason, register } from "./host";
+
+export class GpuView implements vscode.WebviewViewProvider {
+  private view?: vscode.WebviewView;
+  private expression = "";
+  /** Counts refreshes, so that a late answer never replaces a newer one. */
+  private latest = 0;
+
+  constructor(
+    private readonly context: vscode.ExtensionContext,
+    private readonly tracker: FocusTracker,
+  ) {
+    register(context, "cudalens.showGpu", () => vscode.commands.executeCommand("cudalens.gpu.focus"));
+    context.subscriptions.push(
+      vscode.window.registerWebviewViewProvider("cudalens.gpu", this),
+      tracker.onDidChange(() => this.refresh()),
+    );
+  }
+
+  resolveWebviewView(view: vscode.WebviewView): void {
+    this.view = view;
+    view.onDidDispose(() => (this.view = undefined));
+    view.webview.onDidReceiveMessage((message: FromGpuView) => this.receive(message));
+    loadPage(this.context, view.webview, "gpu.js");
+  }
+
+  private async receive(message: FromGpuView): Promise<void> {
+    if (message.kind === "colour") this.expression = message.expression;
+    if (message.kind !== "focus") return this.refresh();
+    try {
+      await needSession().customRequest("cudalens/focus", { block: message.block, thread: message.thread });
+    } catch (error) {
+      this.post({ kind: "error", text: reason(error) });
+    }
+  }
+
+  private async refresh(): Promise<void> {
+    const ticket = ++this.latest;
+    if (!this.view?.visible) return;
+    const message = await this.fetch();
+    if (ticket === this.latest) this.post(message);
+  }
+
+  private async fetch(): Promise<ToGpuView> {
+    const session = activeSession();
+    if (!session) return { kind: "idle", text: "Stop in a kernel, or open a GPU core dump, to see a block's warps and lanes." };
+    if (!this.tracker.isStopped(session)) return { kind: "idle", text: "The program is running." };
+    if (!this.tracker.focus) return { kind: "idle", text: "The program is stopped in host code." };
+    const expression = this.expression;
+    try {
+      const block = (await session.customRequest("cudalens/block", expression ? { expression } : {})) as Block;
+      return { kind: "block", block, expression };
+    } catch (error) {
+      return { kind: "idle", text: reason(error) };
+    }
+  }
+
+  private post(message: ToGpuView): void {
+    void this.view?.webview.postMessage(message);
+  }
+}

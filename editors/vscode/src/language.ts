@@ -1,0 +1,95 @@
+// Runs the language server and keeps it told of the settings and of workspace trust.
+import * as vscode from "vscode";
+import { DidChangeConfigurationNotification, ExecuteCommandRequest, LanguageClient } from "vscode-languageclient/node";
+import { contributes } from "../package.json";
+import { activeFile, binary, reason, register, showText } from "./host";
+
+const sourceLanguages = ["cuda-cpp", "cuda", "cpp", "c"];
+const buildFiles =
+  "**/{CMakeLists.txt,*.cmake,CMakePresets.json,CMakeUserPresets.json,Makefile,makefile,GNUmakefile,*.mk," +
+  "setup.py,meson.build,*.vcxproj,compile_commands.json,.cudalens.json}";
+const serverSettings = Object.keys(contributes.configuration[0]?.properties ?? {});
+
+/** The value that the user gave a setting. Defaults are left out, since they would override the user's own cudalens file. */
+export function chosen(name: string, scope?: vscode.Uri): unknown {
+  const configuration = vscode.workspace.getConfiguration(undefined, scope);
+  const layers = configuration.inspect(name);
+  const given = layers?.workspaceFolderValue ?? layers?.workspaceValue ?? layers?.globalValue;
+  return given === undefined ? undefined : configuration.get(name);
+}
+
+function settings(scope?: vscode.Uri): Record<string, unknown> {
+  return {
+    ...Object.fromEntries(serverSettings.map((name) => [name.replace("cudalens.", ""), chosen(name, scope)])),
+    trusted: vscode.workspace.isTrusted,
+    clientCommands: ["cudalens.debug"],
+  };
+}
+
+export class LanguageServer {
+  private readonly log = vscode.window.createOutputChannel("cudalens", { log: true });
+  /** Restarts chain on this, so that two never overlap. */
+  private running: Promise<LanguageClient | undefined>;
+
+  constructor(private readonly context: vscode.ExtensionContext) {
+    this.running = this.start();
+    register(context, "cudalens.restart", () => this.restart());
+    register(context, "cudalens.showFileFlags", () => this.showFlags());
+    context.subscriptions.push(
+      this.log,
+      vscode.workspace.onDidGrantWorkspaceTrust(() => this.restart()),
+      vscode.workspace.onDidChangeConfiguration((change) => this.configure(change)),
+    );
+  }
+
+  async execute(command: string, argument: object): Promise<unknown> {
+    const client = await this.running;
+    if (!client) throw new Error('The language server is not running. See the cudalens output, then run "CUDA: Restart Language Server".');
+    return client.sendRequest(ExecuteCommandRequest.type, { command, arguments: [argument] });
+  }
+
+  async stop(): Promise<void> {
+    const client = await this.running;
+    await client?.dispose().catch((error: unknown) => this.log.warn(reason(error)));
+  }
+
+  private restart(): Promise<unknown> {
+    return (this.running = this.stop().then(() => this.start()));
+  }
+
+  private async start(): Promise<LanguageClient | undefined> {
+    const command = binary(this.context);
+    const client = new LanguageClient("cudalens", { command, args: ["lsp"] }, {
+      documentSelector: [...sourceLanguages.map((language) => ({ scheme: "file", language })), { scheme: "file", pattern: buildFiles }],
+      initializationOptions: () => settings(vscode.workspace.workspaceFolders?.[0]?.uri),
+      outputChannel: this.log,
+      middleware: {
+        workspace: {
+          configuration: ({ items }) => items.map(({ scopeUri }) => settings(scopeUri ? vscode.Uri.parse(scopeUri) : undefined)),
+        },
+      },
+    });
+    try {
+      await client.start();
+      return client;
+    } catch (error) {
+      void vscode.window.showErrorMessage(`${command} did not start (${reason(error)}). Set cudalens.path to a cudalens built for this machine.`);
+      return undefined;
+    }
+  }
+
+  private async configure(change: vscode.ConfigurationChangeEvent): Promise<void> {
+    // Companion mode changes the server's capabilities, which it states once.
+    if (change.affectsConfiguration("cudalens.path") || change.affectsConfiguration("cudalens.companion")) {
+      await this.restart();
+    } else if (change.affectsConfiguration("cudalens")) {
+      const cudalens = settings(vscode.workspace.workspaceFolders?.[0]?.uri);
+      await (await this.running)?.sendNotification(DidChangeConfigurationNotification.type, { settings: { cudalens } });
+    }
+  }
+
+  private async showFlags(): Promise<void> {
+    const text = await this.execute("cudalens.showFlags", { uri: activeFile().toString() });
+    if (typeof text === "string") await showText("Compiler flags", text);
+  }
+}

@@ -1,0 +1,50 @@
+// Shows an array as a table of exact values. Only the page that holds the cursor is in the document.
+import { element } from "./page";
+import { Data, Picture } from "./picture";
+import { markOf } from "./scale";
+
+const pageSide = 64;
+
+/** The rows or columns, out of count, on the page that holds position. */
+function pageAround(position: number, count: number): number[] {
+  const first = position - (position % pageSide);
+  return Array.from({ length: Math.min(pageSide, count - first) }, (_, offset) => first + offset);
+}
+
+export function table(stage: HTMLElement, { elements, width }: Data): Picture {
+  const rowCount = Math.ceil(elements.length / width);
+  const cells = new Map<number, HTMLElement>();
+  let selected: HTMLElement | undefined;
+
+  function cell(index: number): HTMLElement {
+    const made = element("td", { className: markOf(elements.at(index)) }, elements.text(index));
+    made.dataset.index = String(index);
+    cells.set(index, made);
+    return made;
+  }
+
+  function showPage(index: number): void {
+    cells.clear();
+    const [rows, columns] = [pageAround(Math.floor(index / width), rowCount), pageAround(index % width, width)];
+    const heading = (scope: string, position: number): HTMLElement => element("th", { scope }, String(position));
+    const rowOf = (row: number): HTMLElement[] => columns.map((column) => row * width + column).filter((at) => at < elements.length).map(cell);
+    const head = element("thead", {}, element("tr", {}, element("th"), ...columns.map((column) => heading("col", column))));
+    const body = element("tbody", {}, ...rows.map((row) => element("tr", {}, heading("row", row), ...rowOf(row))));
+    const more = cells.size < elements.length ? `This is one page of ${rowCount} rows and ${width} columns. Move the cursor past an edge, or set Index, for another.` : "";
+    stage.replaceChildren(element("table", {}, head, body), element("p", { className: "legend" }, more));
+  }
+
+  return {
+    select(index) {
+      if (!cells.has(index)) showPage(index);
+      selected?.classList.remove("selected");
+      selected = cells.get(index);
+      selected?.classList.add("selected");
+      selected?.scrollIntoView({ block: "nearest", inline: "nearest" });
+    },
+    indexAt({ target }) {
+      const index = (target as HTMLElement).dataset.index;
+      return index === undefined ? undefined : Number(index);
+    },
+  };
+}
