@@ -10,6 +10,7 @@ import (
 	"io"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"cudalens/shared/source"
@@ -32,6 +33,8 @@ type Options struct {
 	// Paths maps the source paths in debug info to this machine's.
 	Paths   source.PathMap
 	Timeout time.Duration
+	// EarlierStops continues the numbering of a debugger that this one replaces.
+	EarlierStops int
 	// Log receives the MI traffic.
 	Log io.Writer
 	// OnEvent is called in order, from one goroutine, and must not wait for the debugger.
@@ -74,6 +77,7 @@ type Debugger struct {
 	// turn holds one token, which the running job owns.
 	turn  chan struct{}
 	ended chan struct{}
+	paths atomic.Pointer[source.PathMap]
 	// cuda and background are set once by Start.
 	cuda, background bool
 
@@ -88,10 +92,11 @@ type Debugger struct {
 // Start runs a debugger with no target, or attached to Options.AttachTo. The caller must Close it.
 func Start(ctx context.Context, options Options) (*Debugger, error) {
 	d := &Debugger{options: options, turn: make(chan struct{}, 1), ended: make(chan struct{})}
+	d.SetPaths(options.Paths)
 	d.changed = make(chan struct{})
-	d.attached = options.AttachTo != 0
+	d.keep, d.stop.Number = options.AttachTo != 0, options.EarlierStops
 	commandLine := append([]string{options.Path, "--quiet", "--nx", "--interpreter=mi3", "-iex", "set debuginfod enabled off"}, options.Args...)
-	if d.attached {
+	if options.AttachTo != 0 {
 		commandLine = append(commandLine, "-p", fmt.Sprint(options.AttachTo))
 	}
 	open := options.Open
@@ -124,7 +129,7 @@ func (d *Debugger) configure(job *Job) error {
 	)
 	d.background = replies[0].Err != nil
 	d.cuda = replies[1].Fields.Tuple("command").String("exists") == "true"
-	if d.attached && d.PID() == 0 && replies[1].Err == nil {
+	if d.options.AttachTo != 0 && d.PID() == 0 && replies[1].Err == nil {
 		return &AttachError{PID: d.options.AttachTo, Reason: d.LastWords()}
 	}
 	return replies[1].Err
@@ -147,7 +152,10 @@ func (d *Debugger) CUDA() bool { return d.cuda }
 func (d *Debugger) Local() bool { return d.options.Open == nil }
 
 // Paths is the map from built source paths to this machine's.
-func (d *Debugger) Paths() source.PathMap { return d.options.Paths }
+func (d *Debugger) Paths() source.PathMap { return *d.paths.Load() }
+
+// SetPaths replaces the map, which must not be changed afterwards.
+func (d *Debugger) SetPaths(paths source.PathMap) { d.paths.Store(&paths) }
 
 // LastWords is the debugger's latest warnings.
 func (d *Debugger) LastWords() string {
@@ -214,19 +222,25 @@ func (d *Debugger) end(cause error) {
 // Close ends the debugger, bypassing the queue. A program that it started is killed; one that it attached to runs on.
 func (d *Debugger) Close() {
 	d.mu.Lock()
-	first, attached := !d.closing, d.attached
+	first, keep, alive := !d.closing, d.keep, !d.core && (d.phase == running || d.phase == stopped)
 	d.closing = true
 	d.mu.Unlock()
 	if first {
+		// A program that is killed loses nothing if its debugger is too, but one that runs on must have its code restored.
 		grace := 2 * time.Second
-		if attached {
-			grace = 10 * time.Second
+		if keep {
+			grace = 15 * time.Second
 		}
 		ctx, cancel := context.WithTimeout(context.Background(), grace)
 		defer cancel()
-		if attached {
-			_ = d.halt(ctx)
+		d.Abort()
+		switch {
+		case alive && keep:
+			_ = d.Halt(ctx)
 			d.conn.Send("-target-detach")
+		case alive && !d.startedByDebugger(d.PID()):
+			_ = d.Halt(ctx)
+			d.conn.Send(mi.ConsoleCommand("kill"))
 		}
 		d.conn.Send("-gdb-exit")
 		select {

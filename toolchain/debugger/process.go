@@ -79,7 +79,7 @@ func (p *process) frozen() bool {
 func (d *Debugger) killProgram() {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if d.group > 1 && !d.attached {
+	if d.group > 1 && !d.keep {
 		_ = syscall.Kill(-d.group, syscall.SIGKILL)
 	}
 }

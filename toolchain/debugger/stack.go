@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"cudalens/shared/source"
@@ -114,11 +115,54 @@ func (j *Job) sourceAt(fault *Fault, frames []Frame) string {
 			return frame.File
 		}
 	}
-	files, _ := j.Run("-file-list-exec-source-files --basename -- " + mi.Quote("^"+regexp.QuoteMeta(filepath.Base(fault.File))+"$"))
-	for _, file := range files.Tuples("files") {
+	for _, file := range j.namesakes(fault.File) {
 		if file.String("file") == fault.File {
 			return parseFrame(file, j.d.Paths()).File
 		}
 	}
 	return fault.File
+}
+
+// SourcesNamed lists, by their local paths, the loaded sources that have the same base name as path.
+func (j *Job) SourcesNamed(path string) []string {
+	var local []string
+	for _, file := range j.namesakes(path) {
+		local = append(local, source.Canonical(parseFrame(file, j.d.Paths()).File))
+	}
+	return local
+}
+
+func (j *Job) namesakes(path string) []mi.Tuple {
+	// The debugger's pattern is a basic regular expression.
+	pattern := regexp.MustCompile(`[.*^$[\\]`).ReplaceAllString(filepath.Base(path), `\$0`)
+	files, _ := j.Run("-file-list-exec-source-files --basename -- " + mi.Quote("^"+pattern+"$"))
+	return files.Tuples("files")
+}
+
+// Launch is a kernel launch, as far as it can be read from the host's stack.
+type Launch struct {
+	// Symbol is the kernel's mangled name, and Threads the size of a block.
+	Symbol  string
+	Threads int
+}
+
+var launchStub = regexp.MustCompile(`__device_stub_(_Z\w+)`)
+
+// FailedLaunch reads the launch inside which the job's host thread has stopped. It moves the job's frame.
+func (j *Job) FailedLaunch() Launch {
+	var launch Launch
+	fields, _ := j.Run(fmt.Sprint("-stack-list-frames 0 ", MaxFrames-1))
+	for _, frame := range fields.Tuples("stack") {
+		stub := launchStub.FindStringSubmatch(frame.String("func"))
+		if stub == nil {
+			continue
+		}
+		place := j.place
+		if launch.Symbol, place.Frame = stub[1], frame.Int("level"); j.Select(place) == nil {
+			threads, _ := j.Evaluate("__blockDim.x * __blockDim.y * __blockDim.z")
+			launch.Threads, _ = strconv.Atoi(threads)
+		}
+		break
+	}
+	return launch
 }

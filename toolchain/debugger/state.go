@@ -39,7 +39,9 @@ type runState struct {
 	origin Place
 	// group is the process group of a program that was started on this machine.
 	pid, group     int
-	attached, core bool
+	core bool
+	// keep says that the program should outlive the debugger.
+	keep bool
 	// interrupted says that the next SIGINT is ours.
 	interrupted bool
 	// warnings are what the driver has said about API calls since the last stop.
@@ -143,7 +145,7 @@ func (d *Debugger) overhear(record mi.Record) {
 }
 
 func (d *Debugger) enterStop(fields mi.Tuple) Stop {
-	stop := parseStop(fields, d.options.Paths)
+	stop := parseStop(fields, d.Paths())
 	stop.Number = d.stop.Number + 1
 	if d.interrupted && stop.Reason == Signalled && (stop.Signal == "SIGINT" || stop.Signal == "0") {
 		stop.Reason, d.interrupted = Interrupted, false
@@ -181,14 +183,9 @@ func (d *Debugger) Abort() {
 	}
 }
 
-// halt returns once the program is not running.
-func (d *Debugger) halt(ctx context.Context) error {
+// Halt interrupts the program and returns once it is not running.
+func (d *Debugger) Halt(ctx context.Context) error {
 	d.Interrupt()
-	return d.Settle(ctx)
-}
-
-// Settle waits until the program is not running.
-func (d *Debugger) Settle(ctx context.Context) error {
 	for {
 		d.mu.Lock()
 		phase, changed := d.phase, d.changed

@@ -1,0 +1,282 @@
+package dap
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	godap "github.com/google/go-dap"
+
+	"cudalens/dap/launch"
+	"cudalens/shared/source"
+	"cudalens/toolchain/debugger"
+	"cudalens/toolchain/mi"
+)
+
+func init() {
+	handleAnyTime("setBreakpoints", (*session).setBreakpoints)
+	handleAnyTime("setFunctionBreakpoints", (*session).setFunctionBreakpoints)
+	handleAnyTime("setInstructionBreakpoints", (*session).setInstructionBreakpoints)
+	advertise(func(c *godap.Capabilities) {
+		c.SupportsConditionalBreakpoints, c.SupportsHitConditionalBreakpoints, c.SupportsLogPoints = true, true, true
+		c.SupportsFunctionBreakpoints, c.SupportsInstructionBreakpoints = true, true
+	})
+}
+
+// wish is a breakpoint as it was asked for. Its file is the local one.
+type wish struct {
+	debugger.Spot
+	condition, hitCondition, logMessage string
+}
+
+// breakpoint is a wish and what has become of it.
+type breakpoint struct {
+	wish
+	// id is the editor's name for it, or 0 for one of the configuration's.
+	id int
+	// group is the set that one request replaces: a file's path, or a kind of breakpoint.
+	group string
+	// once is the reason to give at the only stop of a breakpoint that then goes, or "".
+	once string
+
+	// inserted is the debugger's side of it, with the Number 0 while there is none.
+	inserted  debugger.Breakpoint
+	namesakes []string
+	narrowed  bool
+	verdict   launch.Verdict
+	// counted is how many of the debugger's hits have been dealt with.
+	counted int
+}
+
+type breakpointTable struct {
+	all    []*breakpoint
+	lastID int
+}
+
+type breakpointsBody = godap.SetBreakpointsResponseBody
+
+func (s *session) setBreakpoints(ctx context.Context, arguments godap.SetBreakpointsArguments) (breakpointsBody, error) {
+	if arguments.Source.Path == "" {
+		return breakpointsBody{}, errors.New("this source is not a file, so it cannot take line breakpoints; use the disassembly's instruction breakpoints")
+	}
+	if arguments.Breakpoints == nil {
+		for _, line := range arguments.Lines {
+			arguments.Breakpoints = append(arguments.Breakpoints, godap.SourceBreakpoint{Line: line})
+		}
+	}
+	path := s.pathIn(arguments.Source.Path)
+	var wishes []wish
+	for _, b := range arguments.Breakpoints {
+		wishes = append(wishes, wish{debugger.Spot{File: path, Line: s.lineIn(b.Line)}, b.Condition, b.HitCondition, b.LogMessage})
+	}
+	return s.replaceBreakpoints(ctx, path, wishes)
+}
+
+func (s *session) setFunctionBreakpoints(ctx context.Context, arguments godap.SetFunctionBreakpointsArguments) (breakpointsBody, error) {
+	var wishes []wish
+	for _, b := range arguments.Breakpoints {
+		wishes = append(wishes, wish{debugger.Spot{Function: strings.TrimSpace(b.Name)}, b.Condition, b.HitCondition, ""})
+	}
+	return s.replaceBreakpoints(ctx, "functions", wishes)
+}
+
+func (s *session) setInstructionBreakpoints(ctx context.Context, arguments godap.SetInstructionBreakpointsArguments) (breakpointsBody, error) {
+	var wishes []wish
+	for _, b := range arguments.Breakpoints {
+		var spot debugger.Spot
+		if address, err := strconv.ParseUint(b.InstructionReference, 0, 64); err == nil {
+			spot.Address = address + uint64(b.Offset)
+		}
+		wishes = append(wishes, wish{spot, b.Condition, b.HitCondition, ""})
+	}
+	return s.replaceBreakpoints(ctx, "instructions", wishes)
+}
+
+// replaceBreakpoints makes a group match the wishes. One that stays the same keeps its identity and its count of hits.
+func (s *session) replaceBreakpoints(ctx context.Context, group string, wishes []wish) (breakpointsBody, error) {
+	table := &s.breakpoints
+	var dropped, wanted, added []*breakpoint
+	for _, b := range table.all {
+		if b.group == group {
+			dropped = append(dropped, b)
+		}
+	}
+	for _, w := range wishes {
+		if at := slices.IndexFunc(dropped, func(b *breakpoint) bool { return b.wish == w }); at >= 0 {
+			wanted, dropped = append(wanted, dropped[at]), slices.Delete(dropped, at, at+1)
+			continue
+		}
+		table.lastID++
+		b := &breakpoint{wish: w, id: table.lastID, group: group}
+		wanted, added = append(wanted, b), append(added, b)
+	}
+	table.all = append(table.all, added...)
+	err := s.changeBreakpoints(ctx, dropped, added)
+	body := breakpointsBody{Breakpoints: []godap.Breakpoint{}}
+	for _, b := range wanted {
+		body.Breakpoints = append(body.Breakpoints, s.describeBreakpoint(b))
+	}
+	return body, err
+}
+
+func (s *session) changeBreakpoints(ctx context.Context, dropped, added []*breakpoint) error {
+	s.breakpoints.all = slices.DeleteFunc(s.breakpoints.all, func(b *breakpoint) bool { return slices.Contains(dropped, b) })
+	if reason := s.whyNoBreakpoints(); reason != "" || len(dropped)+len(added) == 0 {
+		for _, b := range added {
+			b.verdict = launch.Verdict{Message: reason}
+		}
+		return nil
+	}
+	return s.whileStopped(ctx, func(job *debugger.Job) error {
+		for _, b := range dropped {
+			if b.inserted.Number != 0 {
+				// The user may have deleted it from the console.
+				_ = job.Delete(b.inserted.Number)
+			}
+		}
+		for _, b := range added {
+			if err := s.insert(ctx, job, b); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+func (s *session) whyNoBreakpoints() string {
+	switch {
+	case s.config != nil && s.config.NoDebug:
+		return "The program runs without debugging. Start it with debugging to stop here."
+	case s.debugger == nil:
+		return "No program is loaded."
+	case s.debugger.IsCore():
+		return "A core dump cannot run, so breakpoints are not hit."
+	}
+	return ""
+}
+
+// insert gives a breakpoint to the debugger. Its refusal is the breakpoint's verdict, and no error.
+func (s *session) insert(ctx context.Context, job *debugger.Job, b *breakpoint) (err error) {
+	b.inserted, b.counted, b.verdict = debugger.Breakpoint{}, 0, launch.Verdict{}
+	if b.verdict.Message = b.flaw(); b.verdict.Message != "" {
+		return nil
+	}
+	spot, condition := b.Spot, strings.TrimSpace(b.condition)
+	if b.File != "" {
+		spot.File = s.debugger.Paths().Built(b.File)
+		if condition != "" && !s.assigned {
+			narrowed := s.program.Narrow(ctx, b.File, b.Line, condition)
+			condition, b.narrowed = narrowed, narrowed != condition
+		}
+	}
+	if b.inserted, err = job.Insert(spot, condition); err != nil {
+		if _, refused := errors.AsType[*mi.Error](err); !refused {
+			return err
+		}
+		b.verdict.Message = fmt.Sprintf("The debugger refused this breakpoint: %v", err)
+		return nil
+	}
+	if b.File != "" && len(b.inserted.Locations) == 0 {
+		b.namesakes = job.SourcesNamed(b.File)
+	}
+	b.verdict = s.verdictOn(ctx, b)
+	return nil
+}
+
+func (w wish) flaw() string {
+	switch _, err := parseHitCondition(w.hitCondition); {
+	case err != nil:
+		return err.Error()
+	case w.Spot == debugger.Spot{} || w.File != "" && w.Line < 1:
+		return "This names no line, function, address or value. Correct or remove it."
+	}
+	return ""
+}
+
+func (s *session) verdictOn(ctx context.Context, b *breakpoint) launch.Verdict {
+	switch {
+	case b.File != "":
+		return s.program.Judge(ctx, launch.Line{File: b.File, Number: b.Line, Locations: b.inserted.Locations, Namesakes: b.namesakes})
+	case b.Function != "":
+		return s.program.JudgeFunction(b.Function, b.inserted.Locations)
+	case b.Watch != "":
+		return launch.Verdict{Bound: true}
+	}
+	return launch.JudgeLocations(b.inserted.Locations)
+}
+
+// installBreakpoints gives a new debugger the configuration's own breakpoints, and those that were set before it.
+func (s *session) installBreakpoints(ctx context.Context) error {
+	// Addresses mean nothing in another run.
+	s.breakpoints.all = slices.DeleteFunc(s.breakpoints.all, func(b *breakpoint) bool { return b.id == 0 || b.Watch != "" || b.Address != 0 })
+	if at := s.config.StopAt; at != nil {
+		spot := debugger.Spot{Function: at.Function}
+		if at.Function == "" {
+			spot = debugger.Spot{File: source.Canonical(at.File), Line: at.Line}
+		}
+		s.breakpoints.all = append(s.breakpoints.all, &breakpoint{wish: wish{Spot: spot, condition: at.Condition}, once: "breakpoint"})
+	}
+	if s.config.StopAtEntry && !s.config.Attach {
+		s.breakpoints.all = append(s.breakpoints.all, &breakpoint{wish: wish{Spot: debugger.Spot{Function: "main"}}, once: "entry"})
+	}
+	if err := s.changeBreakpoints(ctx, nil, s.breakpoints.all); err != nil {
+		return err
+	}
+	for _, b := range s.breakpoints.all {
+		s.reportBreakpoint(b)
+	}
+	return s.applyFilters(ctx)
+}
+
+func (s *session) describeBreakpoint(b *breakpoint) godap.Breakpoint {
+	described := godap.Breakpoint{Id: b.id, Verified: b.verdict.Bound, Message: b.verdict.Message}
+	if b.File != "" {
+		described.Source, described.Line = s.sourceOf(b.File), s.lineOut(cmp.Or(b.verdict.Line, b.Line))
+	}
+	if b.Address != 0 {
+		described.InstructionReference = fmt.Sprintf("%#x", b.Address)
+	}
+	return described
+}
+
+func (s *session) reportBreakpoint(b *breakpoint) {
+	if b.id != 0 {
+		s.event("breakpoint", godap.BreakpointEventBody{Reason: "changed", Breakpoint: s.describeBreakpoint(b)})
+	} else if !b.verdict.Bound && !b.verdict.Waiting && !s.debugger.IsCore() {
+		s.say(fmt.Sprintf("The program will not stop at %s. %s", b.Spot, b.verdict.Message))
+	}
+}
+
+func (s *session) onBreakpointChange(changed debugger.Breakpoint) {
+	at := slices.IndexFunc(s.breakpoints.all, func(b *breakpoint) bool { return b.inserted.Number == changed.Number })
+	if at < 0 {
+		return
+	}
+	b := s.breakpoints.all[at]
+	b.inserted = changed
+	// A bound breakpoint goes pending for a moment while a module loads, and again as the program ends.
+	if verdict := s.verdictOn(s.background, b); verdict != b.verdict && (!verdict.Waiting || b.verdict.Waiting) {
+		b.verdict = verdict
+		s.reportBreakpoint(b)
+	}
+}
+
+// explainUnbound says, once the program has ended, why each breakpoint that never bound did not.
+func (s *session) explainUnbound() {
+	for _, b := range s.breakpoints.all {
+		if b.verdict.Bound || b.inserted.Hits > 0 {
+			continue
+		}
+		if b.verdict.Waiting {
+			b.verdict.Message = s.program.NeverLoaded(b.verdict)
+			if b.id != 0 {
+				s.reportBreakpoint(b)
+			}
+		}
+		s.say(fmt.Sprintf("The breakpoint at %s never bound. %s", b.Spot, b.verdict.Message))
+	}
+}

@@ -1,0 +1,176 @@
+package dap
+
+import (
+	"context"
+	"fmt"
+	"regexp"
+
+	godap "github.com/google/go-dap"
+
+	"cudalens/toolchain/debugger"
+)
+
+func init() {
+	handle("continue", (*session).proceed)
+	handle("next", stepper(debugger.StepOver, debugger.InstructionOver))
+	handle("stepIn", stepper(debugger.StepIn, debugger.InstructionIn))
+	handle("stepOut", stepper(debugger.StepOut, debugger.StepOut))
+	handle("pause", (*session).pause)
+	advertise(func(c *godap.Capabilities) { c.SupportsSteppingGranularity = true })
+}
+
+// execution is what the editor believes about the run, and what it has asked for.
+type execution struct {
+	// shownThread is the thread of the stop that the editor shows, or 0 while it thinks that the program runs.
+	shownThread int
+	// lastStop is the number of the latest stop that was dealt with.
+	lastStop    int
+	pauseWanted bool
+	// step is the step under way, or nil.
+	step *step
+	// moved says that the program has been set running at least once.
+	moved bool
+	// assigned says that the user has changed a variable in this run.
+	assigned bool
+	resourcesExplained bool
+	gpuStops gpuStops
+}
+
+// step remembers enough to go on after a stop that the user does not see, such as a log point in a function stepped over.
+type step struct {
+	motion debugger.Motion
+	place  debugger.Place
+	depth  int
+	from   debugger.Frame
+	// returning says that the step is making its way back from such a stop.
+	returning bool
+}
+
+func (s *session) move(job *debugger.Job, motion debugger.Motion) error {
+	err := job.Resume(motion)
+	if err == nil {
+		s.shownThread, s.moved = 0, true
+	}
+	return err
+}
+
+func (s *session) proceed(ctx context.Context, _ none) (godap.ContinueResponseBody, error) {
+	body := godap.ContinueResponseBody{AllThreadsContinued: true}
+	if s.debugger.Running() {
+		return body, nil
+	}
+	s.step = nil
+	return body, s.debugger.Do(ctx, func(job *debugger.Job) error { return s.move(job, debugger.Continue) })
+}
+
+func stepper(byLine, byInstruction debugger.Motion) func(*session, context.Context, godap.NextArguments) (none, error) {
+	return func(s *session, ctx context.Context, arguments godap.NextArguments) (none, error) {
+		place, err := s.placeOf(arguments.ThreadId)
+		if err != nil {
+			return none{}, err
+		}
+		next := &step{motion: byLine, place: place}
+		if arguments.Granularity == "instruction" {
+			next.motion = byInstruction
+		}
+		return none{}, s.debugger.At(ctx, place, func(job *debugger.Job) error {
+			next.from, next.depth = job.Position()
+			if next.motion == debugger.StepOut && next.depth == 1 {
+				// A kernel and main have no caller to return to.
+				next.motion = debugger.Continue
+			}
+			s.step = next
+			return s.move(job, next.motion)
+		})
+	}
+}
+
+func (s *session) pause(context.Context, none) (none, error) {
+	if s.shownThread == 0 {
+		s.pauseWanted = true
+		s.debugger.Interrupt()
+	}
+	return none{}, nil
+}
+
+// whileStopped runs work, halting the program for it if need be. The stop goes unseen, and onStop resumes from it.
+func (s *session) whileStopped(ctx context.Context, work func(*debugger.Job) error) error {
+	if err := s.debugger.Halt(ctx); err != nil {
+		return err
+	}
+	return s.debugger.Do(ctx, work)
+}
+
+func (s *session) notify(event debugger.Event) {
+	for _, see := range observers {
+		see(s, event)
+	}
+}
+
+// chatter is what the debugger says that the editor shows in its own way.
+var chatter = regexp.MustCompile(`^(\s*$|\[|Using host libthread_db|Reading symbols|\(No debugging symbols|Attaching to |\d+\t|0x[0-9a-f]+ in |Run till exit|` +
+	`No (compiled code|source file|line|symbol table)|Function ".*" not defined|warning: (failed to validate condition|\d+\t|Error disabling address space)|No symbol ".*" in current context)`)
+
+func (s *session) onEvent(event debugger.Event) {
+	switch event := event.(type) {
+	case debugger.Stop:
+		s.onStop(event)
+		return
+	case debugger.Resumed:
+		if s.debugger.Running() {
+			s.showRunning()
+		}
+	case debugger.Message:
+		s.onMessage(event)
+	case debugger.Notice:
+		s.onNotice(event)
+	case debugger.Exited:
+		defer s.onExit(event)
+	case debugger.Died:
+		defer s.fail(event.Err)
+	}
+	s.notify(event)
+}
+
+// showRunning tells the editor of a resumption that it did not ask for, as by a console command.
+func (s *session) showRunning() {
+	if s.shownThread != 0 {
+		s.event("continued", godap.ContinuedEventBody{ThreadId: s.shownThread, AllThreadsContinued: true})
+		s.shownThread, s.step = 0, nil
+	}
+}
+
+func (s *session) onMessage(message debugger.Message) {
+	switch {
+	case message.FromProgram:
+		s.output("stdout", message.Text)
+	case !chatter.MatchString(message.Text):
+		s.output("console", message.Text)
+		s.explainWarning(message.Text)
+	}
+}
+
+func (s *session) onNotice(notice debugger.Notice) {
+	switch notice.Class {
+	case "thread-created":
+		s.event("thread", godap.ThreadEventBody{Reason: "started", ThreadId: notice.Fields.Int("id")})
+	case "thread-exited":
+		s.event("thread", godap.ThreadEventBody{Reason: "exited", ThreadId: notice.Fields.Int("id")})
+	case "breakpoint-modified":
+		s.onBreakpointChange(s.debugger.ParseBreakpoint(notice.Fields))
+	}
+}
+
+func (s *session) onExit(exit debugger.Exited) {
+	if s.terminal != nil {
+		s.terminal.Flush()
+	}
+	if exit.Signal != "" {
+		s.say(fmt.Sprintf("The program was ended by the signal %s.", exit.Signal))
+	}
+	if s.debugger != nil {
+		s.explainUnbound()
+	}
+	s.event("exited", godap.ExitedEventBody{ExitCode: exit.Code})
+	s.finish()
+}

@@ -1,0 +1,111 @@
+package dap
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	godap "github.com/google/go-dap"
+
+	"cudalens/toolchain/debugger"
+)
+
+var hitConditionForm = regexp.MustCompile(`^\s*(==?|>=?|<=?|%|)\s*(\d{1,9})\s*$`)
+
+// parseHitCondition returns the test for a breakpoint's count of hits, which starts at 1.
+func parseHitCondition(text string) (func(hits int) bool, error) {
+	if strings.TrimSpace(text) == "" {
+		return func(int) bool { return true }, nil
+	}
+	parts := hitConditionForm.FindStringSubmatch(text)
+	if parts == nil || parts[1] == "%" && strings.Trim(parts[2], "0") == "" {
+		return nil, fmt.Errorf("The hit count %q is not understood. Write 5 for the fifth hit, >=5 for it and all later ones, or %%5 for every fifth.", text)
+	}
+	count, _ := strconv.Atoi(parts[2])
+	return func(hits int) bool {
+		return map[string]bool{
+			"": hits == count, "=": hits == count, "==": hits == count,
+			">": hits > count, ">=": hits >= count, "<": hits < count, "<=": hits <= count, "%": hits%max(1, count) == 0,
+		}[parts[1]]
+	}, nil
+}
+
+// judgeHit weighs every breakpoint that was hit: the stop names only one, but the count of each has gone up.
+func (s *session) judgeHit(stop debugger.Stop) (body godap.StoppedEventBody, show bool) {
+	body.Reason = "breakpoint"
+	var spent []*breakpoint
+	ours := false
+	for _, b := range s.breakpoints.all {
+		if b.inserted.Number == 0 || b.inserted.Number != stop.Breakpoint && b.inserted.Hits <= b.counted {
+			continue
+		}
+		ours, b.counted = true, max(b.counted+1, b.inserted.Hits)
+		wanted, _ := parseHitCondition(b.hitCondition)
+		switch {
+		case b.verdict.DeviceOnly && stop.Focus == nil, !wanted(b.counted):
+		case b.logMessage != "":
+			s.output("console", s.interpolate(b.logMessage, stop)+"\n")
+		case b.once != "":
+			show, body.Reason, spent = true, b.once, append(spent, b)
+		default:
+			show, body.Reason, body.HitBreakpointIds = true, b.stopReason(), append(body.HitBreakpointIds, b.id)
+		}
+	}
+	if change := stop.Fields.Tuple("value"); change.Has("old") {
+		body.Description = fmt.Sprintf("Changed from %s to %s", change.String("old"), change.String("new"))
+	}
+	// Only the debugger's death can fail this, and that is reported anyway.
+	_ = s.changeBreakpoints(s.background, spent, nil)
+	return body, show || !ours
+}
+
+func (b *breakpoint) stopReason() string {
+	switch {
+	case b.Watch != "":
+		return "data breakpoint"
+	case b.Function != "":
+		return "function breakpoint"
+	case b.Address != 0:
+		return "instruction breakpoint"
+	}
+	return "breakpoint"
+}
+
+var placeholder = regexp.MustCompile(`\{[^{}]+\}`)
+
+// interpolate fills in a log point's {expressions}.
+func (s *session) interpolate(message string, stop debugger.Stop) string {
+	return placeholder.ReplaceAllStringFunc(message, func(match string) (value string) {
+		err := s.debugger.At(s.background, stop.Place(), func(job *debugger.Job) (err error) {
+			value, err = job.Evaluate(match[1 : len(match)-1])
+			return err
+		})
+		if err != nil {
+			return "<" + err.Error() + ">"
+		}
+		return value
+	})
+}
+
+var assignment = regexp.MustCompile(`(^|[^=!<>])=($|[^=])|<<=|>>=|\+\+|--`)
+
+// noteAssignment gives narrowed conditions their own wording back before the user changes a variable,
+// which then no longer follows from the thread's coordinates.
+func (s *session) noteAssignment(ctx context.Context, request message) {
+	var arguments struct{ Expression string }
+	_ = json.Unmarshal(request.Arguments, &arguments)
+	writes := slices.Contains([]string{"setVariable", "setExpression", "writeMemory"}, request.Command)
+	if s.debugger == nil || s.debugger.Running() || !writes && (request.Command != "evaluate" || !assignment.MatchString(arguments.Expression)) {
+		return
+	}
+	s.assigned = true
+	for _, b := range s.breakpoints.all {
+		if b.narrowed {
+			b.narrowed = s.debugger.Do(ctx, func(job *debugger.Job) error { return job.SetCondition(b.inserted.Number, b.condition) }) != nil
+		}
+	}
+}

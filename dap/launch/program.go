@@ -1,0 +1,167 @@
+package launch
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"cudalens/parser/index"
+	"cudalens/parser/sema"
+	"cudalens/shared/config"
+	"cudalens/shared/source"
+	"cudalens/toolchain/build"
+	"cudalens/toolchain/fatbin"
+	"cudalens/toolchain/machine"
+	"cudalens/toolchain/toolkit"
+)
+
+// Program is what can be known about the debugged program without running it. It is for one goroutine.
+type Program struct {
+	config *Config
+	// Built is empty when the program is unknown or cannot be read.
+	Built        *fatbin.File
+	functions    []fatbin.Function
+	capabilities func() []int
+	projects     map[string]project
+	files        map[string]*sema.File
+}
+
+type project struct {
+	*build.Project
+	index *index.Snapshot
+}
+
+// Inspect reads the program. Only a script is an error: missing debug info is left to warnings.
+func Inspect(ctx context.Context, c *Config) (*Program, error) {
+	p := &Program{config: c, Built: &fatbin.File{}, projects: map[string]project{}, files: map[string]*sema.File{}}
+	path := c.Program
+	if path == "" && c.ProcessID != 0 {
+		path, _ = os.Readlink(fmt.Sprintf("/proc/%d/exe", c.ProcessID))
+	}
+	built, err := fatbin.Open(path)
+	if errors.Is(err, fatbin.ErrForeign) && c.Starts() {
+		return nil, fmt.Errorf("%s is not an executable that a debugger can load. For a script, set program to its interpreter and put the script in args, "+
+			"or set followChild to the program that it starts", path)
+	} else if err == nil {
+		p.Built, p.functions = built, built.Functions()
+	}
+	p.capabilities = sync.OnceValue(func() []int {
+		if len(p.functions) == 0 || !p.runsHere() {
+			return nil
+		}
+		return machine.Capabilities(ctx)
+	})
+	go p.capabilities()
+	return p, nil
+}
+
+func (p *Program) runsHere() bool { return p.config.CoreFile == "" && p.config.Target == nil }
+
+// HostOnly reports whether the program has no device code, as far as can be told from the file.
+func (p *Program) HostOnly() bool {
+	usesCUDA := func(library string) bool { return strings.HasPrefix(library, "libcud") }
+	return p.Built.Path != "" && len(p.Built.Images) == 0 && !slices.ContainsFunc(p.Built.Libraries, usesCUDA)
+}
+
+// MachineProblems lists what on this machine will keep kernels from running or stopping.
+func (p *Program) MachineProblems() []machine.Problem {
+	if p.HostOnly() || !p.runsHere() {
+		return nil
+	}
+	libraryPath := os.Getenv("LD_LIBRARY_PATH")
+	if changed := p.config.Env["LD_LIBRARY_PATH"]; changed != nil {
+		libraryPath = *changed
+	}
+	return machine.Probe("/", libraryPath).Problems(toolkit.Find(p.config.Project, "").Version[0])
+}
+
+// Warnings say what will get in the way of debugging. None blocks the launch: device code may yet arrive from elsewhere.
+func (p *Program) Warnings() []string {
+	var warnings []string
+	for _, problem := range p.MachineProblems() {
+		warnings = append(warnings, problem.String())
+	}
+	name := p.name()
+	switch best := p.bestLevel(); {
+	case len(p.functions) > 0 && best == fatbin.None:
+		warnings = append(warnings, name+" was built without -G, so breakpoints in its kernels will not be hit. Rebuild it with nvcc -g -G.")
+	case best == fatbin.Lines:
+		warnings = append(warnings, name+" has device line info only, so its kernels will show no variables. Rebuild it with -G, and without -dopt on.")
+	}
+	if reason := p.wrongArchitecture(); reason != "" {
+		warnings = append(warnings, reason)
+	}
+	for _, built := range p.Built.Sources() {
+		if local := p.config.SourceFileMap.Local(built.Path); p.Built.Freshness(built, local) == fatbin.Changed && p.config.CoreFile == "" && isProjects(local) {
+			warnings = append(warnings, fmt.Sprintf("%s has changed since %s was built, so lines will not match. Rebuild it.", local, name))
+		}
+	}
+	return warnings
+}
+
+var systemFile = regexp.MustCompile(`^/usr/|/targets/[^/]+/include/`)
+
+func isProjects(path string) bool { return !systemFile.MatchString(path) }
+
+func (p *Program) bestLevel() fatbin.Level {
+	best := fatbin.None
+	for _, function := range p.functions {
+		best = max(best, function.Debug)
+	}
+	return best
+}
+
+func (p *Program) wrongArchitecture() string {
+	capabilities := p.capabilities()
+	for _, image := range p.Built.Images {
+		if len(image.Functions) > 0 && slices.ContainsFunc(capabilities, image.RunsOn) {
+			return ""
+		}
+	}
+	if len(capabilities) == 0 {
+		return ""
+	}
+	return fmt.Sprintf("%s has no code for this GPU (sm_%d), only for %s, so its kernels cannot run. Rebuild it with -arch=sm_%[2]d.",
+		p.name(), capabilities[0], strings.Join(p.Built.Archs(), ", "))
+}
+
+func (p *Program) project(ctx context.Context, path string) project {
+	root := config.Root(path)
+	if source.Within(p.config.Project.Root, path) && p.config.Project.Root != "/" {
+		root = p.config.Project.Root
+	}
+	if _, loaded := p.projects[root]; !loaded {
+		settings, _ := config.Load(root, nil)
+		builds := build.Load(ctx, settings)
+		p.projects[root] = project{builds, index.New([]string{root}, builds.Unit)}
+	}
+	return p.projects[root]
+}
+
+// analysisLimit keeps a huge include closure from holding up the launch.
+const analysisLimit = 5 * time.Second
+
+var deviceWord = regexp.MustCompile(`__global__|__device__|_DEVICE\b`)
+
+// analyse returns a file's meaning, or nil for one that holds no device code or cannot be read in time.
+func (p *Program) analyse(ctx context.Context, path string) *sema.File {
+	file, tried := p.files[path]
+	if tried {
+		return file
+	}
+	if text, err := source.Read(path); err == nil && (source.KindOf(path).IsCUDA() || deviceWord.Match(text)) {
+		ctx, cancel := context.WithTimeout(ctx, analysisLimit)
+		defer cancel()
+		if file, err = sema.Open(ctx, p.project(ctx, path).index, path); err != nil {
+			file = nil
+		}
+	}
+	p.files[path] = file
+	return file
+}

@@ -1,0 +1,252 @@
+package launch
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"cudalens/dap/site"
+	"cudalens/toolchain/debugger"
+	"cudalens/toolchain/fatbin"
+)
+
+// Verdict says whether a breakpoint will be hit, and if not, why.
+type Verdict struct {
+	Bound bool
+	// Line is where a bound breakpoint landed.
+	Line    int
+	Message string
+	// Waiting says that nothing is wrong yet: the breakpoint's code is not loaded.
+	Waiting bool
+	// DeviceOnly says that a hit in host code is at the wrong place.
+	DeviceOnly bool
+}
+
+// Line is a source breakpoint as the debugger sees it.
+type Line struct {
+	File      string
+	Number    int
+	Locations []debugger.Location
+	// Namesakes are the host code's sources that have the same base name, by their local paths.
+	Namesakes []string
+}
+
+func (p *Program) name() string {
+	if p.Built.Path == "" {
+		return "The program"
+	}
+	return filepath.Base(p.Built.Path)
+}
+
+// Site says what the source holds at a line.
+func (p *Program) Site(ctx context.Context, path string, line int) site.Site {
+	if file := p.analyse(ctx, path); file != nil {
+		return site.At(file, line)
+	}
+	return site.Site{}
+}
+
+// Judge weighs the debugger's locations for a line against the program's debug info and the source.
+func (p *Program) Judge(ctx context.Context, line Line) Verdict {
+	built, hasDeviceInfo := p.builtSource(line.File)
+	deviceLines, level := p.Built.LinesOf(built.Path)
+	onDevice := slices.Contains(deviceLines, line.Number)
+	exact := slices.ContainsFunc(line.Locations, func(l debugger.Location) bool { return l.Line == line.Number })
+	var where site.Site
+	if level != fatbin.Full || !onDevice && !exact {
+		// Only where the debug info leaves doubt is the time to read the source spent.
+		where = p.Site(ctx, line.File, line.Number)
+	}
+	verdict := Verdict{DeviceOnly: where.DeviceOnly()}
+	landed, badCondition := landing(line, where, onDevice)
+	withoutG := where.Device && !hasDeviceInfo && p.builtWithoutG(line, where)
+	// A __device__ function's host-side twin answers for its first and last lines.
+	if withoutG && where.DeviceOnly() && (landed == where.First || landed == where.Last) {
+		landed = 0
+	}
+	stale := p.staleness(built, line.File)
+	device := onDevice || where.DeviceOnly()
+	switch {
+	case hasDeviceInfo && p.Built.Freshness(built, line.File) == fatbin.Changed:
+		verdict.Message = stale
+	case device && (hasDeviceInfo || withoutG) && p.wrongArchitecture() != "":
+		verdict.Message = p.wrongArchitecture()
+	case landed != 0:
+		verdict.Bound, verdict.Line, verdict.Message = true, landed, stale
+		if withoutG && where.Host {
+			verdict.Message = "This will be hit in host code only. " + p.adviseG(ctx, line.File)
+		} else if device && level == fatbin.Lines {
+			verdict.Message = p.adviseLines(ctx, line.File)
+		}
+	case badCondition:
+		verdict.Message = BadCondition
+	case withoutG:
+		verdict.Message = p.adviseG(ctx, line.File)
+	case device && level == fatbin.Lines:
+		verdict.Message, verdict.Waiting = p.adviseLines(ctx, line.File), onDevice
+	default:
+		verdict.Message, verdict.Waiting = p.whyPending(ctx, line, device, hasDeviceInfo)
+		verdict.Message = strings.TrimSpace(verdict.Message + " " + stale)
+	}
+	return verdict
+}
+
+const moduleNotLoaded = "Its GPU module is not loaded yet. The breakpoint binds when it is, usually at the kernel's first launch."
+
+// BadCondition is the reason for a breakpoint that is off because of its condition.
+const BadCondition = "The condition cannot be evaluated here: it has a syntax error, or names something that is not in scope. Correct it."
+
+// landing returns the line of the first location that will really be hit, or 0.
+func landing(line Line, where site.Site, onDevice bool) (landed int, badCondition bool) {
+	for _, location := range line.Locations {
+		// The debugger slides a device line that it does not know yet to the next host code.
+		if slid := location.Line != line.Number; slid && (onDevice || where.DeviceOnly() && location.Line >= where.Last) {
+			continue
+		}
+		if location.Enabled && (landed == 0 || location.Line == line.Number) {
+			landed = cmp.Or(location.Line, line.Number)
+		}
+		badCondition = badCondition || location.BadCondition && location.Line != where.First && location.Line != where.Last
+	}
+	return landed, badCondition
+}
+
+// builtWithoutG reports whether the program holds a file's device code with no debug info. Such code names no source.
+func (p *Program) builtWithoutG(line Line, where site.Site) bool {
+	for _, function := range p.functions {
+		if function.Kernel && slices.Contains(where.Kernels, function.BareName()) && function.Debug == fatbin.None {
+			return true
+		}
+	}
+	return len(where.Kernels) == 0 && len(p.functions) > 0 && p.bestLevel() == fatbin.None
+}
+
+func (p *Program) staleness(built fatbin.Source, path string) string {
+	name := filepath.Base(path)
+	if built.Path != "" && p.Built.Freshness(built, path) == fatbin.Changed {
+		return fmt.Sprintf("%s is stale: %s has changed since it was built, so this line is not the one that was compiled. Rebuild it.", p.name(), name)
+	}
+	if info, err := os.Stat(path); err == nil && p.Built.Path != "" && info.ModTime().After(p.Built.Built) {
+		return fmt.Sprintf("%s is newer than %s, which may be stale. If it was edited, rebuild.", name, p.name())
+	}
+	return ""
+}
+
+func (p *Program) adviseG(ctx context.Context, path string) string {
+	return fmt.Sprintf("%s was built without -G, so it has no device debug info and breakpoints in its kernels will not be hit. Add -G %s and rebuild.",
+		filepath.Base(path), p.buildLine(ctx, path))
+}
+
+func (p *Program) adviseLines(ctx context.Context, path string) string {
+	return fmt.Sprintf("%s was built with line info only (-lineinfo, or -G with -dopt on), so lines may be optimised away and there are no variables. "+
+		"For those, use plain -G %s and rebuild.", filepath.Base(path), p.buildLine(ctx, path))
+}
+
+func (p *Program) buildLine(ctx context.Context, path string) string {
+	for _, compilation := range p.project(ctx, path).Commands(path) {
+		if origin := compilation.Origin; origin.File != "" {
+			return fmt.Sprintf("at %s:%d", origin.File, max(1, origin.Line))
+		}
+	}
+	return "in the nvcc command that compiles it"
+}
+
+func (p *Program) whyPending(ctx context.Context, line Line, device, hasDeviceInfo bool) (reason string, waiting bool) {
+	name := filepath.Base(line.File)
+	if elsewhere := p.builtElsewhere(line); elsewhere != "" && !hasDeviceInfo && len(line.Locations) == 0 {
+		from, to := Mapping(elsewhere, line.File)
+		return fmt.Sprintf(`%s was built from %s, and this file has a different path. If they are the same source, add "sourceFileMap": {%q: %q} to the debug configuration.`,
+			p.name(), elsewhere, from, to), false
+	}
+	switch {
+	case device && !hasDeviceInfo && p.flagsLackG(ctx, line.File):
+		return "Its module is not loaded yet, but the build does not give it -G, without which it will not be hit. Add -G " + p.buildLine(ctx, line.File) + " and rebuild.", true
+	case device || len(line.Locations) > 0:
+		return moduleNotLoaded, true
+	case slices.Contains(line.Namesakes, line.File):
+		return fmt.Sprintf("%s has no code at or after line %d. Move the breakpoint to a statement that is compiled.", name, line.Number), false
+	case !p.Built.HostDebug && p.Built.Path != "":
+		return fmt.Sprintf("%s has no host debug info. If %s is part of it, rebuild with -g; if it is in a library, the breakpoint binds when that is loaded.", p.name(), name), true
+	}
+	return fmt.Sprintf("No code from %s is loaded yet. The breakpoint binds when a library or module built from it with -g is.", name), true
+}
+
+func (p *Program) flagsLackG(ctx context.Context, path string) bool {
+	_, missing := p.project(ctx, path).MissingDeviceDebug(path)
+	return missing
+}
+
+// builtElsewhere returns the program's source whose path ends most like the breakpoint's, unless that is among them.
+func (p *Program) builtElsewhere(line Line) string {
+	candidates := slices.Clone(line.Namesakes)
+	for _, built := range p.Built.Sources() {
+		if filepath.Base(built.Path) == filepath.Base(line.File) {
+			candidates = append(candidates, built.Path)
+		}
+	}
+	if len(candidates) == 0 || slices.Contains(candidates, line.File) {
+		return ""
+	}
+	return slices.MaxFunc(candidates, func(a, b string) int { return commonEnding(a, line.File) - commonEnding(b, line.File) })
+}
+
+// JudgeFunction is Judge for a breakpoint on a function.
+func (p *Program) JudgeFunction(name string, locations []debugger.Location) Verdict {
+	verdict := JudgeLocations(locations)
+	bare := strings.TrimSpace(name[:strings.IndexAny(name+"(", "<(")])
+	at := slices.IndexFunc(p.functions, func(f fatbin.Function) bool { return strings.HasSuffix("::"+f.BareName(), "::"+bare) })
+	switch {
+	case at >= 0 && p.wrongArchitecture() != "":
+		return Verdict{Message: p.wrongArchitecture()}
+	case at >= 0 && p.functions[at].Debug == fatbin.None:
+		verdict.Message = name + " was built without -G, so a stop in it will show no source or variables. Rebuild it with -G."
+	case verdict.Waiting && at >= 0:
+		verdict.Message = moduleNotLoaded
+	case verdict.Waiting:
+		verdict.Message = "No function named " + name + " is loaded yet. Check its spelling; the breakpoint binds when a library or module that has it is loaded."
+	}
+	return verdict
+}
+
+// JudgeLocations is the verdict on a breakpoint of which nothing but its locations is known.
+func JudgeLocations(locations []debugger.Location) Verdict {
+	verdict := Verdict{Waiting: true, Message: "No code is loaded there yet."}
+	for _, location := range locations {
+		if location.Enabled {
+			return Verdict{Bound: true}
+		} else if location.BadCondition {
+			verdict = Verdict{Message: BadCondition}
+		}
+	}
+	return verdict
+}
+
+// Narrow returns a condition that is true for the same threads but is quicker on the GPU, or else the condition itself.
+func (p *Program) Narrow(ctx context.Context, path string, line int, condition string) string {
+	built, _ := p.builtSource(path)
+	deviceLines, level := p.Built.LinesOf(built.Path)
+	// The proof is about the source, so that must be what was compiled.
+	if level != fatbin.Full || !slices.Contains(deviceLines, line) || p.Built.Freshness(built, path) != fatbin.Current || !site.NamesVariables(condition) {
+		return condition
+	}
+	if file := p.analyse(ctx, path); file != nil {
+		return site.Narrow(file, line, condition)
+	}
+	return condition
+}
+
+// NeverLoaded rewords the verdict on a breakpoint that was still waiting when the program ended.
+func (p *Program) NeverLoaded(verdict Verdict) string {
+	if !strings.HasPrefix(verdict.Message, moduleNotLoaded) {
+		return "Its code was never loaded with debug info. " + strings.NewReplacer(" is not loaded yet", " was not loaded", " is loaded yet", " was loaded").Replace(verdict.Message)
+	}
+	for _, problem := range p.MachineProblems() {
+		return "Its GPU module was never loaded. " + problem.String()
+	}
+	return "Its GPU module was never loaded with debug info: the kernel was not launched, its launch failed, or it came from a library or PTX built without -G. " +
+		"To see which, stop at CUDA API errors and at kernel launches."
+}

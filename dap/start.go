@@ -1,0 +1,263 @@
+package dap
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"time"
+
+	godap "github.com/google/go-dap"
+
+	"cudalens/dap/launch"
+	"cudalens/dap/terminal"
+	"cudalens/toolchain/debugger"
+	"cudalens/toolchain/machine"
+	"cudalens/toolchain/mi"
+	"cudalens/toolchain/proc"
+)
+
+// prepare builds the program if it must, and brings up its terminal and its debugger.
+func (s *session) prepare(ctx context.Context) (err error) {
+	c := s.config
+	if c.NeedsBuild() {
+		if err := c.Build(ctx, func(text string) { s.output("console", text) }); err != nil {
+			return err
+		}
+	}
+	if !c.NoDebug {
+		if s.program, err = launch.Inspect(s.background, c); err != nil {
+			return err
+		}
+	}
+	if c.Starts() && s.terminal == nil {
+		if s.terminal, err = s.openTerminal(ctx); err != nil {
+			return err
+		}
+	}
+	if c.NoDebug {
+		return nil
+	}
+	if err := s.startDebugger(ctx); err != nil {
+		return err
+	}
+	if err := s.debugger.Do(ctx, s.loadTarget); err != nil {
+		return err
+	}
+	if c.CoreFile != "" {
+		if err := s.openCore(ctx); err != nil {
+			return err
+		}
+	}
+	for _, warning := range s.program.Warnings() {
+		s.say(warning)
+	}
+	return s.installBreakpoints(ctx)
+}
+
+func (s *session) openTerminal(ctx context.Context) (*terminal.Terminal, error) {
+	if s.config.InEditorTerminal() {
+		if s.client.SupportsRunInTerminalRequest {
+			return terminal.OpenInEditor(ctx, func(commandLine []string) error {
+				return s.ask(ctx, "runInTerminal", godap.RunInTerminalRequestArguments{
+					Kind: strings.TrimSuffix(s.config.Console, "Terminal"), Title: filepath.Base(s.config.Program), Cwd: s.config.Cwd, Args: commandLine,
+				})
+			})
+		}
+		s.say("This editor offers no terminal, so the program's output comes here. Set stdin to a file to give it input.")
+	}
+	return terminal.Open(func(text string) { s.output("stdout", text) })
+}
+
+// input is the file that the program reads, or "" for its terminal.
+func (s *session) input() string {
+	if s.config.InEditorTerminal() && s.client.SupportsRunInTerminalRequest {
+		return s.config.Stdin
+	}
+	return cmp.Or(s.config.Stdin, os.DevNull)
+}
+
+func (s *session) startDebugger(ctx context.Context) error {
+	c := s.config
+	path, err := c.FindDebugger(s.program.HostOnly())
+	if err != nil {
+		return err
+	}
+	var d *debugger.Debugger
+	options := debugger.Options{
+		Path: path, Args: c.MIDebuggerArgs.List, AttachTo: int(c.ProcessID), Paths: c.SourceFileMap,
+		Timeout: time.Duration(c.DebuggerTimeout * float64(time.Second)), EarlierStops: s.lastStop,
+		OnEvent: func(event debugger.Event) {
+			s.post(func() {
+				if d != nil && d == s.debugger {
+					s.onEvent(event)
+				}
+			})
+		},
+	}
+	if c.LogFile != "" {
+		file, err := os.Create(c.LogFile)
+		if err != nil {
+			return fmt.Errorf("cannot write logFile: %w; choose another path", err)
+		}
+		s.log, options.Log = file, file
+	}
+	if d, err = debugger.Start(ctx, options); err != nil {
+		if refusal, ok := errors.AsType[*debugger.AttachError](err); ok {
+			return fmt.Errorf("%w %s", err, machine.ExplainAttach(refusal.PID))
+		}
+		return err
+	}
+	s.debugger = d
+	s.current.Store(d)
+	d.KeepProgram(c.Attach)
+	return nil
+}
+
+func (s *session) loadTarget(job *debugger.Job) error {
+	c := s.config
+	if err := s.runUserCommands(job); err != nil {
+		return err
+	}
+	if c.Program != "" && c.ProcessID == 0 {
+		if err := job.Load(c.Program); err != nil {
+			return err
+		}
+	}
+	switch {
+	case c.Target != nil:
+		for _, command := range c.Target.Commands() {
+			if _, err := job.Command(command); err != nil {
+				return fmt.Errorf("could not connect to the target: %w Start cuda-gdbserver there first, and check target", sentence(err))
+			}
+		}
+	case c.Starts():
+		return job.Prepare(debugger.Invocation{Args: c.Args.List, Dir: c.Cwd, Env: c.Env, Terminal: s.terminal.Slave.Name(), Input: s.input()})
+	}
+	return nil
+}
+
+// sentence makes an error end in a full stop, as only some of the debugger's do.
+func sentence(err error) error {
+	if strings.HasSuffix(err.Error(), ".") {
+		return err
+	}
+	return fmt.Errorf("%w.", err)
+}
+
+func (s *session) runUserCommands(job *debugger.Job) error {
+	c := s.config
+	for setting, value := range map[string]string{"sysroot": c.Sysroot, "solib-search-path": strings.ReplaceAll(c.AdditionalSOLibSearchPath, ";", ":")} {
+		if value != "" {
+			if err := job.Require(mi.ConsoleCommand("set " + setting + " " + value)); err != nil {
+				return err
+			}
+		}
+	}
+	for index, command := range append(c.InitCommands, c.SetupCommands...) {
+		printed, err := job.Command(command.Text)
+		s.output("console", printed)
+		if err == nil {
+			continue
+		}
+		failure := fmt.Errorf("the command %q failed: %w", command.Text, sentence(err))
+		if index >= len(c.InitCommands) && !command.IgnoreFailures {
+			return fmt.Errorf("%w Correct it in setupCommands, or give it ignoreFailures", failure)
+		}
+		s.say(failure.Error())
+	}
+	return nil
+}
+
+func (s *session) openCore(ctx context.Context) error {
+	stop, err := s.debugger.OpenCore(ctx, s.config.CoreFile)
+	if err != nil {
+		return err
+	}
+	return s.debugger.At(ctx, stop.Place(), func(job *debugger.Job) error {
+		frames, _ := job.Stack()
+		for _, frame := range frames {
+			if local := s.program.Locate(s.debugger.Paths().Local(frame.File)); local != "" {
+				s.say(fmt.Sprintf("%s is not on this machine, so %s is shown. To choose another, set sourceFileMap.", frame.File, local))
+				s.mapSource(launch.Mapping(frame.File, local))
+			}
+		}
+		return nil
+	})
+}
+
+// startProgram lets the program run, or shows the stop that it is already in.
+func (s *session) startProgram(ctx context.Context) error {
+	c := s.config
+	if c.NoDebug {
+		return s.runPlainly()
+	}
+	if c.Starts() {
+		err := s.debugger.Do(ctx, func(job *debugger.Job) error { return s.move(job, debugger.Begin) })
+		if err != nil {
+			return fmt.Errorf("%s did not start: %w %s", c.Program, sentence(err), machine.ExplainStart(s.debugger.LastWords()))
+		}
+		s.announceProcess(s.debugger.PID(), "launch")
+		return nil
+	}
+	if c.CoreFile == "" {
+		s.announceProcess(s.debugger.PID(), "attach")
+	}
+	// The stop that came with the target may still be in the queue.
+	s.post(func() {
+		if s.debugger == nil {
+			return
+		}
+		if stop, err := s.debugger.Stopped(); err == nil {
+			s.onStop(stop)
+		}
+	})
+	return nil
+}
+
+func (s *session) announceProcess(pid int, method string) {
+	s.event("process", godap.ProcessEventBody{
+		Name: cmp.Or(s.config.Program, fmt.Sprint("process ", pid)), SystemProcessId: pid, IsLocalProcess: s.config.Target == nil, StartMethod: method,
+	})
+}
+
+// runPlainly starts the program with no debugger.
+func (s *session) runPlainly() error {
+	ctx, stop := context.WithCancel(s.background)
+	cmd := proc.Command(ctx, s.config.Program, s.config.Args.List...)
+	cmd.Dir, cmd.Env = s.config.Cwd, s.config.Environ()
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = s.terminal.Slave, s.terminal.Slave, s.terminal.Slave
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Setctty: true, Ctty: 1, Pdeathsig: syscall.SIGKILL}
+	s.stopPlainRun = stop
+	if path := s.input(); path != "" {
+		input, err := os.Open(path)
+		if err != nil {
+			return fmt.Errorf("cannot read stdin: %w; correct the path", err)
+		}
+		defer input.Close()
+		cmd.Stdin = input
+	}
+	if err := cmd.Start(); err != nil {
+		return fmt.Errorf("%s did not start: %w; check that it is built for this machine", s.config.Program, err)
+	}
+	s.announceProcess(cmd.Process.Pid, "launch")
+	done := make(chan struct{})
+	s.stopPlainRun = func() {
+		stop()
+		<-done
+	}
+	go func() {
+		defer close(done)
+		code, _ := proc.ExitCode(cmd.Wait())
+		s.post(func() {
+			if ctx.Err() == nil {
+				s.onExit(debugger.Exited{Code: code})
+			}
+		})
+	}()
+	return nil
+}
