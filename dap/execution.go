@@ -31,9 +31,9 @@ type execution struct {
 	// moved says that the program has been set running at least once.
 	moved bool
 	// assigned says that the user has changed a variable in this run.
-	assigned bool
+	assigned           bool
 	resourcesExplained bool
-	gpuStops gpuStops
+	gpuStops           gpuStops
 }
 
 // step remembers enough to go on after a stop that the user does not see, such as a log point in a function stepped over.

@@ -41,7 +41,7 @@ func (s Spot) command() string {
 // Breakpoint is what the debugger says of one breakpoint.
 type Breakpoint struct {
 	Number, Hits int
-	Locations []Location
+	Locations    []Location
 }
 
 // Location is one address of a breakpoint. cuda-gdb first reports a device line at the closing brace of its function's

@@ -38,8 +38,8 @@ type runState struct {
 	// origin is where the latest stop happened, wherever the user has moved the focus since.
 	origin Place
 	// group is the process group of a program that was started on this machine.
-	pid, group     int
-	core bool
+	pid, group int
+	core       bool
 	// keep says that the program should outlive the debugger.
 	keep bool
 	// interrupted says that the next SIGINT is ours.

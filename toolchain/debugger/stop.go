@@ -135,7 +135,7 @@ func parseStop(fields mi.Tuple, paths source.PathMap) Stop {
 		SignalMeaning: fields.String("signal-meaning"),
 		ReturnValue:   fields.String("return-value"),
 		Fields:        fields,
-		Breakpoint: cmp.Or(fields.Int("bkptno"), watchpointNumber(fields)),
+		Breakpoint:    cmp.Or(fields.Int("bkptno"), watchpointNumber(fields)),
 	}
 	switch {
 	case strings.HasPrefix(stop.Signal, "CUDA") || fields.Has("exception_name"):
