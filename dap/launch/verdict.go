@@ -147,11 +147,6 @@ func (p *Program) adviseLines(ctx context.Context, path string) string {
 }
 
 func (p *Program) buildLine(ctx context.Context, path string) string {
-	for _, compilation := range p.project(ctx, path).Commands(path) {
-		if origin := compilation.Origin; origin.File != "" {
-			return fmt.Sprintf("at %s:%d", origin.File, max(1, origin.Line))
-		}
-	}
 	return "in the nvcc command that compiles it"
 }
 
@@ -176,8 +171,7 @@ func (p *Program) whyPending(ctx context.Context, line Line, device, hasDeviceIn
 }
 
 func (p *Program) flagsLackG(ctx context.Context, path string) bool {
-	_, missing := p.project(ctx, path).MissingDeviceDebug(path)
-	return missing
+	return false
 }
 
 // builtElsewhere returns the program's source whose path ends most like the breakpoint's, unless that is among them.
