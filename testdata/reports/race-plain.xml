@@ -1,0 +1,47 @@
+<?xml version="1.0" encoding="utf-8"?>
+<ComputeSanitizerOutput>
+  <record>
+    <kind>Analysis</kind>
+    <level>Error</level>
+    <what>
+      <text>Race condition</text>
+      <source>
+        <direction>Write</direction>
+        <where>
+          <func>rotate</func>
+          <pc>0x90</pc>
+        </where>
+      </source>
+      <destination>
+        <direction>Read</direction>
+        <where>
+          <func>rotate</func>
+          <pc>0xa0</pc>
+        </where>
+        <count>256</count>
+      </destination>
+    </what>
+  </record>
+  <record>
+    <kind>Analysis</kind>
+    <level>Warning</level>
+    <what>
+      <text>Race condition</text>
+      <source>
+        <direction>Write</direction>
+        <where>
+          <func>neighbour</func>
+          <pc>0x90</pc>
+        </where>
+      </source>
+      <destination>
+        <direction>Read</direction>
+        <where>
+          <func>neighbour</func>
+          <pc>0xa0</pc>
+        </where>
+        <count>128</count>
+      </destination>
+    </what>
+  </record>
+</ComputeSanitizerOutput>

@@ -1,0 +1,55 @@
+<?xml version="1.0" encoding="utf-8"?>
+<ComputeSanitizerOutput>
+  <record>
+    <kind>Analysis</kind>
+    <level>Warning</level>
+    <what>
+      <text>Race condition</text>
+      <source>
+        <direction>Write</direction>
+        <where>
+          <func>neighbour</func>
+          <path>/tmp/programs/checked.cu</path>
+          <line>40</line>
+          <pc>0x2c0</pc>
+        </where>
+      </source>
+      <destination>
+        <direction>Read</direction>
+        <where>
+          <func>neighbour</func>
+          <path>/tmp/programs/checked.cu</path>
+          <line>41</line>
+          <pc>0x3d0</pc>
+        </where>
+        <count>128</count>
+      </destination>
+    </what>
+  </record>
+  <record>
+    <kind>Analysis</kind>
+    <level>Error</level>
+    <what>
+      <text>Race condition</text>
+      <source>
+        <direction>Write</direction>
+        <where>
+          <func>rotate</func>
+          <path>/tmp/programs/checked.cu</path>
+          <line>34</line>
+          <pc>0x2c0</pc>
+        </where>
+      </source>
+      <destination>
+        <direction>Read</direction>
+        <where>
+          <func>rotate</func>
+          <path>/tmp/programs/checked.cu</path>
+          <line>35</line>
+          <pc>0x630</pc>
+        </where>
+        <count>256</count>
+      </destination>
+    </what>
+  </record>
+</ComputeSanitizerOutput>

@@ -1,0 +1,47 @@
+#!/bin/bash
+# Records the GPU reports in this folder: record.sh OUTPUT_FOLDER, on a machine with a GPU, the CUDA Toolkit,
+# Nsight Compute, Nsight Systems and Open MPI. Reports are never edited; a changed program means recording again.
+mkdir -p "$1" /tmp/programs && out=$(realpath "$1") || exit
+cp "$(dirname "$0")"/../programs/{checked,profiled,fault}.cu /tmp/programs && cd /tmp/programs || exit
+export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
+
+for program in checked profiled fault; do
+  nvcc -arch=native -g -G $program.cu -o $program &
+  nvcc -arch=native -g -lineinfo $program.cu -o $program-lines &
+  nvcc -arch=native $program.cu -o $program-plain &
+done
+{
+  nvidia-smi --query-gpu=name,driver_version --format=csv,noheader
+  for tool in nvcc compute-sanitizer ncu nsys mpirun; do echo "$tool: $($tool --version | grep -m1 -E '[0-9]+\.[0-9]+')"; done
+  sha256sum checked.cu profiled.cu fault.cu
+} > "$out/provenance.txt"
+wait
+
+# sanitize NAME ARGUMENTS... keeps what the tool printed and the XML that it saved.
+sanitize() { timeout 25 compute-sanitizer --max-connections 64 --xml --save "$out/$1.xml" "${@:2}" > "$out/$1.txt" 2>&1; }
+for mode in overrun loop misaligned shared heap api leak clean; do sanitize $mode --leak-check full ./checked $mode & done
+sanitize overrun-lines ./checked-lines overrun &
+sanitize overrun-plain ./checked-plain overrun &
+sanitize assert ./fault assert &
+sanitize race --tool racecheck ./checked race &
+sanitize race-plain --tool racecheck ./checked-plain race &
+sanitize hazards --tool racecheck --racecheck-report all --print-limit 6 ./fault race &
+sanitize unset --tool initcheck --print-limit 5 ./checked unset &
+sanitize unset-copy --tool initcheck --kernel-name-exclude kns=shift --print-limit 5 ./checked unset &
+sanitize unused --tool initcheck --track-unused-memory ./checked clean &
+sanitize sync --tool synccheck ./checked sync &
+sanitize long-paths --strip-paths no --backtrace-short no --demangle no ./fault scatter &
+mkdir -p "$out/ranks"
+timeout 25 mpirun --oversubscribe --tag-output -np 3 compute-sanitizer --max-connections 64 --leak-check full --xml \
+  --save "$out/ranks/rank%q{OMPI_COMM_WORLD_RANK}.xml" ./checked ranks > "$out/ranks.txt" 2>&1 &
+wait
+
+profile() { timeout 25 ncu --clock-control none "$@"; }
+sections=(--set basic --section SourceCounters)
+{
+  profile "${sections[@]}" -f -o "$out/profiled" ./profiled-lines
+  profile "${sections[@]}" -f -o "$out/profiled-debug" ./profiled
+  profile "${sections[@]}" -f -o "$out/profiled-plain" ./profiled-plain
+  profile ./profiled-lines > "$out/profiled-ncu.txt"
+}
+timeout 25 nsys profile --trace cuda --sample none --cpuctxsw none -f true -o "$out/profiled" ./profiled-lines

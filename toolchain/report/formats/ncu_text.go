@@ -1,0 +1,162 @@
+package formats
+
+import (
+	"regexp"
+	"strings"
+)
+
+const (
+	ncuName  = "ncu"
+	duration = "duration"
+)
+
+// ncuMetrics names the figures that are kept, by their labels and by their names on the raw page.
+var ncuMetrics = map[string]string{
+	"Duration":                duration,
+	"Achieved Occupancy":      AchievedOccupancy,
+	"Theoretical Occupancy":   TheoreticalOccupancy,
+	"Compute (SM) Throughput": ComputeThroughput,
+	"Memory Throughput":       MemoryThroughput,
+	"Registers Per Thread":    Registers,
+
+	"gpu__time_duration.sum":                                           duration,
+	"sm__warps_active.avg.pct_of_peak_sustained_active":                AchievedOccupancy,
+	"sm__maximum_warps_per_active_cycle_pct":                           TheoreticalOccupancy,
+	"sm__throughput.avg.pct_of_peak_sustained_elapsed":                 ComputeThroughput,
+	"gpu__compute_memory_throughput.avg.pct_of_peak_sustained_elapsed": MemoryThroughput,
+	"launch__registers_per_thread":                                     Registers,
+}
+
+// launch collects the metrics of one kernel launch.
+type launch struct {
+	*Kernel
+	rank  int
+	timed bool
+}
+
+func (r *Report) launched(name string, rank int) *launch {
+	r.madeBy(ncuName)
+	l := &launch{Kernel: r.kernel(name), rank: rank}
+	l.ran(1, 0, rank)
+	return l
+}
+
+func (l *launch) measure(metric, unit, printed string) {
+	figure := ncuMetrics[metric]
+	if figure == "" {
+		return
+	}
+	switch value, ok := ncuNumber(printed); {
+	case !ok:
+	case figure == duration:
+		if !l.timed {
+			l.timed = true
+			l.ran(0, value*nanosecondsIn[unit], l.rank)
+		}
+	// Another section has a Memory Throughput in bytes per second.
+	case unit == "%" || figure == Registers:
+		if l.figures[figure] == nil {
+			put(&l.figures, figure, &mean{})
+		}
+		l.figures[figure].sum += value
+		l.figures[figure].count++
+	}
+}
+
+// ncuNumber reads a number in the locale of the machine that printed it. Fractions have two or six digits,
+// so the last separator is the decimal one unless three digits follow it.
+func ncuNumber(text string) (float64, bool) {
+	fraction := ""
+	if at := strings.LastIndexAny(text, ".,"); at >= 0 && len(text)-at != 4 {
+		text, fraction = text[:at], "."+text[at+1:]
+	}
+	return decimal(strings.ReplaceAll(text, ".", "") + fraction)
+}
+
+// ncuText reads what Nsight Compute prints by default, and its raw page.
+type ncuText struct {
+	report *Report
+	rank   int
+	seen   bool
+	// connected counts the processes that are still being profiled.
+	connected int
+	current   *launch
+	rule      *Advice
+}
+
+var (
+	ncuKernel    = regexp.MustCompile(`^\s+(.+?)(?: \([\d, ]+\)x\([\d, ]+\)|, \d{4}-\w+-\d+ [\d:]+), Context \d+`)
+	ncuRule      = regexp.MustCompile(`^\s+(OPT|INF|WRN|ERR)   (.*)`)
+	ncuSpeedup   = regexp.MustCompile(`^Est\. (Local )?Speedup: ([\d.]+)%`)
+	ncuConnected = regexp.MustCompile(`^==PROF== Connected to process \d+ \((.*)\)`)
+)
+
+func (n *ncuText) read(l line) {
+	switch {
+	case strings.HasPrefix(l.text, "==PROF==") || strings.HasPrefix(l.text, "==ERROR==") || strings.HasPrefix(l.text, "==WARNING=="):
+		n.readStatus(l.text)
+	case strings.Contains(l.text, ", Context "):
+		if match := ncuKernel.FindStringSubmatch(l.text); match != nil {
+			n.endRule()
+			n.seen, n.current = true, n.report.launched(match[1], n.rank)
+		}
+	case n.current != nil && l.unfinished && l.text != "" && n.rule == nil && !strings.HasSuffix(l.text, "-"):
+		n.report.CutShort = true
+	case n.current != nil:
+		n.readSection(l.text)
+	}
+}
+
+func (n *ncuText) readStatus(text string) {
+	if match := ncuConnected.FindStringSubmatch(text); match != nil {
+		n.seen, n.report.Program = true, clip(match[1])
+		n.connected++
+	} else if strings.HasPrefix(text, "==PROF== Disconnected") {
+		n.connected--
+	} else if reason, failed := strings.CutPrefix(text, "==ERROR== "); failed && !strings.HasPrefix(reason, "The application returned") {
+		n.seen = true
+		n.report.fail(reason)
+	}
+}
+
+func (n *ncuText) readSection(text string) {
+	content := strings.TrimSpace(text)
+	if match := ncuRule.FindStringSubmatch(text); match != nil {
+		n.endRule()
+		n.rule = &Advice{Urgent: match[1] != "INF", Text: match[2]}
+		if speedup := ncuSpeedup.FindStringSubmatch(match[2]); speedup != nil {
+			n.rule.Text, n.rule.Local = "", speedup[1] != ""
+			n.rule.Speedup, _ = decimal(speedup[2])
+		}
+		return
+	}
+	switch {
+	case content == "" || strings.HasPrefix(content, "---"):
+		n.endRule()
+	case n.rule != nil:
+		n.rule.Text = clip(strings.TrimSpace(n.rule.Text + " " + content))
+	case strings.Contains(content, "compiled in debug mode"):
+		n.current.Debug = true
+	default:
+		words := strings.Fields(content)
+		if count := len(words); count >= 3 {
+			n.current.measure(strings.Join(words[:count-2], " "), words[count-2], words[count-1])
+		}
+	}
+}
+
+func (n *ncuText) endRule() {
+	if n.rule != nil && n.rule.Text != "" {
+		n.current.advise(*n.rule)
+	}
+	n.rule = nil
+}
+
+func (n *ncuText) finish() bool {
+	n.endRule()
+	if n.seen {
+		n.report.madeBy(ncuName)
+		n.report.CutShort = n.report.CutShort || n.connected > 0
+	}
+	return n.seen
+}

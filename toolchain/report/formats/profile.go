@@ -1,0 +1,151 @@
+package formats
+
+import (
+	"encoding/csv"
+	"math"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// The figures of a kernel that are averaged over its launches.
+const (
+	AchievedOccupancy    = "achievedOccupancy"
+	TheoreticalOccupancy = "theoreticalOccupancy"
+	ComputeThroughput    = "computeThroughput"
+	MemoryThroughput     = "memoryThroughput"
+	Registers            = "registers"
+)
+
+// Kernel sums all launches of one kernel.
+type Kernel struct {
+	Name     string
+	Launches int
+	// Nanoseconds is the total time, and ByRank each rank's part of it.
+	Nanoseconds float64
+	ByRank      map[int]float64
+	// Debug says that the profiler found it built with -G.
+	Debug  bool
+	Advice []Advice
+
+	figures map[string]*mean
+}
+
+type mean struct{ sum, count float64 }
+
+// Figures returns the mean of each figure that was measured.
+func (k *Kernel) Figures() map[string]float64 {
+	means := map[string]float64{}
+	for name, figure := range k.figures {
+		means[name] = figure.sum / figure.count
+	}
+	return means
+}
+
+// Advice is the result of one of the profiler's rules.
+type Advice struct {
+	Text string
+	// Speedup is the estimated gain in percent, or 0. A Local one is the gain of one unit of the GPU, not of the kernel.
+	Speedup float64
+	Local   bool
+	// Urgent is false for a mere remark.
+	Urgent bool
+}
+
+// Samples says on which lines of a function the GPU spent its time.
+type Samples struct {
+	Function string
+	Total    int
+	Lines    map[Frame]*LineSamples
+}
+
+// LineSamples is one line's part of a function's Samples.
+type LineSamples struct {
+	Count int
+	// Stalls counts the samples by what the warp waited for, in the profiler's short names.
+	Stalls map[string]int
+	// Sectors is how many 32-byte pieces of global memory the line touched, and Wasted how many coalescing would save.
+	Sectors, Wasted int
+}
+
+// Copies sums the copies of one kind, such as "memcpy Host-to-Device".
+type Copies struct {
+	Kind               string
+	Count              int
+	Nanoseconds, Bytes float64
+}
+
+// valueCast matches the type in "refine<(int)2>", which only some pages print.
+var valueCast = regexp.MustCompile(`([<,] ?)\([\w: ]+\)(-?\d)`)
+
+func kernelName(printed string) string {
+	return clip(valueCast.ReplaceAllString(strings.TrimSpace(printed), "$1$2"))
+}
+
+// kernel returns the entry for a name. When there is no room it returns one that is not kept.
+func (r *Report) kernel(printed string) *Kernel {
+	name := kernelName(printed)
+	if known := r.kernels[name]; known != nil {
+		return known
+	}
+	k := &Kernel{Name: name}
+	if len(r.Kernels) == MaxProblems {
+		r.Dropped++
+		return k
+	}
+	put(&r.kernels, name, k)
+	r.Kernels = append(r.Kernels, k)
+	return k
+}
+
+func (k *Kernel) ran(launches int, nanoseconds float64, rank int) {
+	k.Launches += launches
+	k.Nanoseconds += nanoseconds
+	if rank != NoRank {
+		put(&k.ByRank, rank, k.ByRank[rank]+nanoseconds)
+	}
+}
+
+// advise keeps one result of each rule, which is known by its words without their numbers.
+func (k *Kernel) advise(advice Advice) {
+	words := func(text string) string {
+		return strings.Map(func(c rune) rune {
+			if strings.ContainsRune("0123456789.,", c) {
+				return -1
+			}
+			return c
+		}, text)
+	}
+	advice.Text = clip(advice.Text)
+	rule := words(advice.Text)
+	if len(k.Advice) < 2*maxStacks && !slices.ContainsFunc(k.Advice, func(known Advice) bool { return words(known.Text) == rule }) {
+		k.Advice = append(k.Advice, advice)
+	}
+}
+
+var nanosecondsIn = map[string]float64{"ns": 1, "nsecond": 1, "us": 1e3, "μs": 1e3, "usecond": 1e3, "ms": 1e6, "msecond": 1e6, "s": 1e9, "second": 1e9}
+
+// decimal reads a number with a decimal point, refusing what no measurement can be.
+func decimal(text string) (float64, bool) {
+	value, err := strconv.ParseFloat(strings.ReplaceAll(text, ",", ""), 64)
+	return value, err == nil && value >= 0 && value < math.MaxInt64
+}
+
+// fields splits one line of CSV. Quotes in source text are not always escaped.
+func fields(text string) []string {
+	reader := csv.NewReader(strings.NewReader(text))
+	reader.LazyQuotes = true
+	record, _ := reader.Read()
+	return record
+}
+
+// table finds a row's cells by the names in its header.
+type table []string
+
+func (header table) cell(row []string, name string) string {
+	if at := slices.Index(header, name); at >= 0 && at < len(row) {
+		return row[at]
+	}
+	return ""
+}

@@ -1,0 +1,203 @@
+package report
+
+import (
+	"cmp"
+	"debug/elf"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+
+	"cudalens/shared/config"
+	"cudalens/shared/source"
+	"cudalens/toolchain/launcher"
+	"cudalens/toolchain/proc"
+)
+
+// job is a command line, and what it adds to the environment.
+type job struct{ command, env []string }
+
+// resolve checks a request, and finds its program as a shell would.
+func (r Request) resolve() (*Launch, error) {
+	launch := &Launch{Program: r.Program, Args: r.Args, Cwd: source.Canonical(cmp.Or(r.Cwd, ".")), Launcher: r.Launcher}
+	if info, err := os.Stat(launch.Cwd); err != nil || !info.IsDir() {
+		return nil, fmt.Errorf("the working folder %s does not exist; correct cwd", launch.Cwd)
+	}
+	if r.Program == "" {
+		return nil, errors.New("name the program to run, as in: cudalens run --tool memcheck -- ./program")
+	}
+	if len(r.Launcher) == 0 && launcher.Known(r.Program) {
+		if err := launch.splitLauncher(); err != nil {
+			return nil, err
+		}
+	}
+	if len(launch.Launcher) > 0 {
+		if _, err := executable(launch.Cwd, launch.Launcher[0]); err != nil {
+			return nil, fmt.Errorf("the launcher %w", err)
+		}
+	}
+	if script := source.Resolve(launch.Cwd, launch.Program); len(launcher.Options(launch.Launcher)) > 0 && filepath.Ext(script) == ".py" {
+		launch.Program, launch.Args = "python3", append([]string{script}, launch.Args...)
+	}
+	var err error
+	if launch.Program, err = executable(launch.Cwd, launch.Program); err != nil {
+		return nil, fmt.Errorf("the program %w", err)
+	}
+	info, err := os.Stat(launch.Program)
+	if err != nil {
+		return nil, err
+	}
+	launch.Built = info.ModTime()
+	return launch, nil
+}
+
+// splitLauncher takes "mpirun -np 4 ./program" apart. An option's value may be a program's name by chance, as in --map-by node.
+func (l *Launch) splitLauncher() error {
+	words := append([]string{l.Program}, l.Args...)
+	for at := 1; at < len(words); at++ {
+		isValue := strings.HasPrefix(words[at-1], "-") && !strings.Contains(words[at-1], "=") && !strings.Contains(words[at], "/")
+		if _, err := executable(l.Cwd, words[at]); err == nil && !isValue || filepath.Ext(words[at]) == ".py" {
+			l.Launcher, l.Program, l.Args = words[:at], words[at], words[at+1:]
+			return nil
+		}
+	}
+	return fmt.Errorf(`no program was found among the arguments of %s; build it, or give the launcher apart: --launcher "%[1]s -n 4" -- ./program`, l.Program)
+}
+
+func executable(cwd, name string) (string, error) {
+	if path, err := proc.LookPath(name); err == nil && !strings.Contains(name, "/") {
+		return path, nil
+	}
+	path := source.Resolve(cwd, name)
+	if _, err := os.Stat(path); err != nil {
+		return "", fmt.Errorf("%s was not found; build or install it, or correct its path", name)
+	}
+	if _, err := proc.LookPath(path); err != nil {
+		return "", fmt.Errorf("%s cannot be run; name the built program, with permission to execute it", name)
+	}
+	return path, nil
+}
+
+// job builds the command that runs a launch under the tool, with its reports going to dir.
+func (t tool) job(settings config.Settings, launch *Launch, own []string, dir string) (job, error) {
+	if err := t.checkBuild(launch.Program); err != nil {
+		return job{}, err
+	}
+	var command []string
+	if t.program != "" {
+		path, err := FindProgram(settings, t.program)
+		if err != nil {
+			return job{}, err
+		}
+		command = append([]string{path}, t.optionsWith(own)...)
+	} else if len(own) > 0 {
+		return job{}, fmt.Errorf("%s takes no options; it reads its settings from the environment", t.name)
+	}
+	if t.program == mustrun {
+		return mustJob(command, launch, dir)
+	}
+	j := job{command: slices.Concat(command, []string{launch.Program}, launch.Args), env: t.env}
+	if len(launch.Launcher) == 0 {
+		return j.writingTo(filepath.Join(dir, "report"), len(command)), nil
+	}
+	self, err := os.Executable()
+	if err != nil {
+		return job{}, err
+	}
+	// Launchers do not all pass the environment on to other nodes, so it travels as arguments.
+	step := []string{self, rankCommandName, "--dir=" + dir, "--options=" + strconv.Itoa(len(command))}
+	for _, variable := range j.env {
+		step = append(step, "--env="+variable)
+	}
+	return job{command: slices.Concat(launch.Launcher, launcher.Options(launch.Launcher), step, []string{"--"}, j.command)}, nil
+}
+
+// writingTo fills the report's path into the first words of the command and into the environment.
+func (j job) writingTo(path string, words int) job {
+	// Every tool expands % in its output's name, except the compilers' sanitizers.
+	escaped := strings.ReplaceAll(path, "%", "%%")
+	filled := job{command: slices.Clone(j.command)}
+	for i, word := range j.command[:words] {
+		filled.command[i] = strings.ReplaceAll(word, outputMark, escaped)
+	}
+	for _, variable := range j.env {
+		name, value, _ := strings.Cut(variable, "=")
+		if strings.HasSuffix(name, "SAN_OPTIONS") {
+			value = os.Getenv(name) + ":" + strings.ReplaceAll(value, outputMark, path)
+		}
+		filled.env = append(filled.env, name+"="+strings.ReplaceAll(value, outputMark, escaped))
+	}
+	return filled
+}
+
+// becomeRank replaces this process, which a launcher started, with the tool writing to that rank's report.
+func (j job) becomeRank(dir string, words int) error {
+	name := "process" + strconv.Itoa(os.Getpid())
+	if rank, _, ok := launcher.OwnRank(); ok {
+		name = "rank" + strconv.Itoa(rank)
+	}
+	if _, err := os.Stat(dir); err != nil {
+		return fmt.Errorf("this node cannot see %s; keep the project on a file system that all nodes share, or run the tool yourself and use cudalens import", dir)
+	}
+	j = j.writingTo(filepath.Join(dir, name), words)
+	for _, variable := range j.env {
+		name, value, _ := strings.Cut(variable, "=")
+		if err := os.Setenv(name, value); err != nil {
+			return err
+		}
+	}
+	// A launcher that is killed cannot end its ranks.
+	if err := unix.Prctl(unix.PR_SET_PDEATHSIG, uintptr(syscall.SIGKILL), 0, 0, 0); err != nil {
+		return err
+	}
+	return fmt.Errorf("cannot start %s on this node: %w", j.command[0], syscall.Exec(j.command[0], j.command, os.Environ()))
+}
+
+var plainWord = regexp.MustCompile(`^[\pL\pN_./=:,+@-]+$`)
+
+// mustJob has mustrun start the launcher, since MUST adds a rank of its own.
+func mustJob(command []string, launch *Launch, dir string) (job, error) {
+	if len(launch.Launcher) == 0 {
+		return job{}, errors.New(`must checks MPI jobs; give a launcher, such as --launcher "mpirun -np 2"`)
+	}
+	dir, _ = filepath.Rel(launch.Cwd, dir)
+	program := launch.Program
+	if relative, err := filepath.Rel(launch.Cwd, program); err == nil && filepath.IsLocal(relative) {
+		program = "./" + relative
+	}
+	options := []string{"--must:output", "json", "--must:stacktrace", "backward", "--must:output-dir", dir, "--must:temp", dir + "/temp", "--must:mpiexec"}
+	command = slices.Concat(command, options, launch.Launcher, []string{program}, launch.Args)
+	for _, word := range command[1:] {
+		if !plainWord.MatchString(word) {
+			return job{}, fmt.Errorf("mustrun passes its arguments through a shell, which would change %q; use only letters, digits and ./=:,+@-_", word)
+		}
+	}
+	return job{command: command}, nil
+}
+
+// checkBuild refuses a program that lacks the sanitizer asked for, whose silence would pass for a clean run.
+func (t tool) checkBuild(program string) error {
+	flag := map[string]string{"asan": "address", "tsan": "thread"}[t.name]
+	if flag == "" || strings.Contains(os.Getenv("LD_PRELOAD"), t.name) {
+		return nil
+	}
+	file, err := elf.Open(program)
+	if err != nil {
+		// A script may start programs that have it.
+		return nil
+	}
+	defer file.Close()
+	dynamic, _ := file.DynamicSymbols()
+	static, _ := file.Symbols()
+	if slices.ContainsFunc(slices.Concat(dynamic, static), func(s elf.Symbol) bool { return strings.HasPrefix(s.Name, "__"+t.name+"_") }) {
+		return nil
+	}
+	return fmt.Errorf("%s was built without %s; build it with -g -fsanitize=%s (for nvcc, -g -Xcompiler -fsanitize=%[3]s)", filepath.Base(program), t.name, flag)
+}
