@@ -1,0 +1,163 @@
+package values
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"cudalens/toolchain/mi"
+)
+
+// resolve reads an expression, which may end in ",N" or "@N". The list is nil unless it does.
+func (w *rewriter) resolve(text string) (object, *list, error) {
+	tokens, err := tokenize(text)
+	if err != nil {
+		return object{}, nil, err
+	}
+	comma := lastIndex(tokens, ",")
+	split := max(comma, lastIndex(tokens, "@"))
+	if split < 0 {
+		o, err := w.sequence(tokens)
+		if o.path = strings.TrimSpace(text); len(tokens) > 1 && (!tokens[0].isOperand() || o.fixed) {
+			o.path = "(" + o.path + ")"
+		}
+		return o, nil, err
+	}
+	start := tokens[:split]
+	if split != comma {
+		start = slices.Insert(slices.Clone(start), 0, token{text: "&"})
+	}
+	l, err := w.rangeFrom(start, tokens[split+1:])
+	return object{}, &l, err
+}
+
+func (w *rewriter) rangeFrom(start, count []token) (list, error) {
+	if len(start) == 0 || len(count) == 0 {
+		return list{}, errors.New("a range needs a pointer and a count, as in ptr,100")
+	}
+	text, err := w.operand(count)
+	if err != nil {
+		return list{}, err
+	}
+	length, err := w.integer(text)
+	if err != nil {
+		return list{}, err
+	} else if length > maxLength {
+		return list{}, fmt.Errorf("%d is not a number of elements; give a count such as 100", int64(length))
+	}
+	o, err := w.sequence(start)
+	if err == nil {
+		o, err = w.typed(o)
+	}
+	if err != nil {
+		return list{}, err
+	}
+	l, err := w.listOf(o)
+	switch {
+	case errors.Is(err, errOtherLayout):
+		return l, fmt.Errorf("%s is not a pointer, an array or a container; write a range as ptr,100", spell(start))
+	case err != nil:
+		return l, err
+	case !l.unbounded && o.resolved.kind == record:
+		length = min(length, uint64(l.shape[0]))
+	}
+	l.shape[0], l.unbounded = int(length), false
+	if l.base.path = spell(start); len(start) > 1 {
+		l.base.path = "(" + l.base.path + ")"
+	}
+	if len(l.shape) > 1 {
+		l.base.path = ""
+	}
+	return l, nil
+}
+
+// Evaluate reads what a user typed. With readOnly, nothing is called or assigned.
+func (r *Reader) Evaluate(text string, readOnly bool) (Value, error) {
+	o, l, err := (&rewriter{Reader: r, readOnly: readOnly}).resolve(text)
+	if err != nil {
+		return Value{}, err
+	}
+	var v Value
+	if l != nil {
+		v, _ = r.showList(*l, summaryDepth)
+		v.Type = displayType(fmt.Sprintf("%s [%d]", l.base.resolved, l.shape[0]))
+		if l.shape[0] > 0 {
+			v.Err = l.page(r, 0, 1, 0)[0].Err
+		}
+	} else {
+		v = r.describe("", o, summaryDepth)
+	}
+	v.Name, v.Path = text, text
+	return v, v.Err
+}
+
+// Plan is an expression that one command reads in any GPU thread that is at the same instruction.
+type Plan struct {
+	// Command is that MI command.
+	Command string
+	Type    string
+	number  number
+}
+
+// Plan returns nil for an expression that needs Evaluate in each thread.
+func (r *Reader) Plan(text string) *Plan {
+	w := &rewriter{Reader: r, readOnly: true}
+	o, l, err := w.resolve(text)
+	if err != nil || l != nil {
+		return nil
+	}
+	if o, err = r.typed(o); err != nil || w.pinned || o.space != "" || o.resolved.kind != numeric || o.resolved.number.class == narrow {
+		return nil
+	}
+	return &Plan{"-data-evaluate-expression " + mi.Quote(o.expr), o.resolved.name, o.resolved.number}
+}
+
+// Value words one thread's reply to the plan's command.
+func (p *Plan) Value(reply mi.Reply) Value {
+	if reply.Err != nil {
+		return Failure("", plainError(reply.Err))
+	}
+	return Value{Text: p.number.reformat(reply.Fields.String("value")), Type: p.Type}
+}
+
+// Locals reads the arguments and local variables of the reader's frame.
+func (r *Reader) Locals() ([]Value, error) {
+	fields, err := r.job.Run("-stack-list-variables --simple-values")
+	if err != nil {
+		return nil, plainError(err)
+	}
+	var arguments, locals []Value
+	seen := map[string]int{}
+	for _, variable := range fields.Tuples("variables") {
+		name := variable.String("name")
+		v := r.local(variable, seen[name])
+		if seen[name]++; variable.Has("arg") {
+			arguments = append(arguments, v)
+		} else {
+			locals = append(locals, v)
+		}
+	}
+	return append(arguments, locals...), nil
+}
+
+// local reads one listed variable, of whose name inner scopes have hiddenBy others.
+func (r *Reader) local(variable mi.Tuple, hiddenBy int) Value {
+	name, declared, printed := variable.String("name"), variable.String("type"), variable.String("value")
+	t := parseType(declared)
+	plain := t.kind == numeric && printed != "" && !strings.HasPrefix(printed, "<error")
+	v := Value{Name: name, Type: displayType(declared), Text: t.number.reformat(printed)}
+	o := object{expr: name, declared: declared, path: name}
+	switch {
+	case hiddenBy > 0:
+		v.Name = name + " (outer" + strings.Repeat(" outer", hiddenBy-1) + ")"
+		if !plain {
+			v.Text = "<hidden by an inner " + name + ">"
+		}
+	case plain:
+		v.Path, v.object = name, o
+	default:
+		v = r.describe(name, o, summaryDepth)
+	}
+	return v
+}

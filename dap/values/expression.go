@@ -1,0 +1,381 @@
+package values
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"slices"
+	"strings"
+)
+
+// ErrSideEffect refuses an expression that would change the program where only looking is wanted.
+var ErrSideEffect = errors.New("this expression would call a function or change a value; evaluate it in the debug console")
+
+// rewriter turns a user's expression into one that the debugger reads correctly. The debugger still computes it:
+// only dereferences, and the indexing and accessors of known containers, are rewritten.
+type rewriter struct {
+	*Reader
+	// readOnly refuses calls and assignments.
+	readOnly bool
+	// pinned says that the result holds addresses or values that are true only of this thread.
+	pinned bool
+}
+
+// cursor is the tokens that are still to be read.
+type cursor []token
+
+func (c *cursor) peek() token {
+	if len(*c) == 0 {
+		return token{}
+	}
+	return (*c)[0]
+}
+
+func (c *cursor) take() token {
+	next := c.peek()
+	*c = (*c)[min(1, len(*c)):]
+	return next
+}
+
+// sequence rewrites operands joined by binary operators.
+func (w *rewriter) sequence(rest cursor) (object, error) {
+	var parts []string
+	var hint string
+	changes := false
+	for len(rest) > 0 {
+		operand, err := w.unary(&rest)
+		if err != nil || len(parts) == 0 && len(rest) == 0 {
+			return operand, err
+		}
+		if rest.peek().is("+", "-") && len(parts) == 0 {
+			operand = w.decay(operand)
+		}
+		text, err := w.value(operand)
+		if err != nil {
+			return operand, err
+		}
+		parts, hint = append(parts, text), cmp.Or(hint, operand.hint)
+		if !rest.peek().isOperand() {
+			changes = changes || rest.peek().isAssignment()
+			parts = append(parts, rest.take().text)
+		}
+	}
+	result := object{expr: "(" + strings.TrimSpace(strings.Join(parts, " ")) + ")", hint: hint, fixed: true}
+	if changes {
+		return w.once(result)
+	}
+	return result, nil
+}
+
+// value is an operand's text for the debugger to compute with.
+func (w *rewriter) value(o object) (string, error) {
+	w.pinned = w.pinned || o.space != ""
+	return w.contents(o)
+}
+
+// decay unwraps a device_ptr or an iterator that is used in arithmetic.
+func (w *rewriter) decay(o object) object {
+	if typed, err := w.typed(o); err == nil && typed.resolved.kind == record {
+		if p, err := w.rawPointer(typed); err == nil {
+			return p
+		}
+	}
+	return o
+}
+
+// once runs an expression with side effects, and names its result so that showing it does not run it again.
+func (w *rewriter) once(o object) (object, error) {
+	if w.readOnly {
+		return o, ErrSideEffect
+	}
+	name := fmt.Sprintf("$cudalens_%x", crc32.ChecksumIEEE([]byte(o.expr)))
+	_, err := w.evaluate("(void)(" + name + " = " + o.expr + ")")
+	delete(w.types, name)
+	return object{expr: name, fixed: true}, err
+}
+
+func (w *rewriter) unary(rest *cursor) (object, error) {
+	next := rest.peek()
+	var wrap func(object) (object, error)
+	switch {
+	case next.is("sizeof", "alignof", "_Alignof", "typeof", "decltype") && len(*rest) > 1 && (*rest)[1].opens('('):
+		return object{expr: spell([]token{rest.take(), rest.take()}), fixed: true}, nil
+	case next.is("*"):
+		wrap = func(o object) (object, error) { return w.subscript(o, "") }
+	case next.is("&", "sizeof"):
+		wrap = func(o object) (object, error) {
+			return object{expr: "(" + next.text + " " + o.expr + ")", hint: o.space, fixed: true}, nil
+		}
+	case next.is("-", "+", "!", "~", "++", "--"):
+		wrap = func(o object) (object, error) { return w.apply(next.text, o, "") }
+	case next.opens('(') && len(*rest) > 1 && w.isType(next.inner, (*rest)[1]):
+		wrap = func(o object) (object, error) { return w.cast(spell(next.inner), o) }
+	case next.opens('{') && len(*rest) > 1 && (*rest)[1].isOperand():
+		wrap = func(o object) (object, error) {
+			p, err := w.cast(spell(next.inner)+" *", o)
+			if err != nil {
+				return p, err
+			}
+			return w.subscript(p, "")
+		}
+	default:
+		return w.postfix(rest)
+	}
+	rest.take()
+	operand, err := w.unary(rest)
+	if err != nil {
+		return operand, err
+	}
+	return wrap(operand)
+}
+
+func (w *rewriter) apply(prefix string, o object, suffix string) (object, error) {
+	text, err := w.value(o)
+	result := object{expr: "(" + prefix + text + suffix + ")", fixed: true}
+	if operator := prefix + suffix; err == nil && (operator == "++" || operator == "--") {
+		return w.once(result)
+	}
+	return result, err
+}
+
+// isType decides whether parentheses hold a cast, asking the debugger only where the tokens cannot tell.
+func (w *rewriter) isType(inner []token, following token) bool {
+	switch {
+	case len(inner) == 0 || !following.isOperand() && !following.is("*", "&", "-", "+", "!", "~"):
+		return false
+	case inner[len(inner)-1].is("*", "&") || following.isOperand() && !following.opens('('):
+		return true
+	}
+	_, err := w.printType("(" + spell(inner) + " *)0")
+	return err == nil || slices.ContainsFunc(inner, func(t token) bool { return t.text == "(*)" })
+}
+
+func (w *rewriter) cast(to string, o object) (object, error) {
+	if strings.Contains(to, "*") {
+		o = w.decay(o)
+	}
+	text, err := w.value(o)
+	result := object{hint: cmp.Or(o.hint, o.space), fixed: true}
+	if typed, unknown := w.typed(o); unknown == nil && w.onGPU() && typed.resolved.elem != nil {
+		// Cast directly, a kernel's parameter is fetched from the wrong place.
+		if typed.resolved.kind == array {
+			text = "&" + text
+		} else {
+			result.hint = o.hint
+		}
+		text, result.hint = "(unsigned long)"+text, cmp.Or(typed.resolved.elem.space, result.hint)
+	}
+	result.expr = "((" + to + ")" + text + ")"
+	return result, err
+}
+
+func (w *rewriter) primary(rest *cursor) (object, error) {
+	if end := castEnd(*rest); end > 0 {
+		to, operand := strings.TrimSuffix(spell((*rest)[2:end]), ">"), (*rest)[end]
+		*rest = (*rest)[end+1:]
+		o, err := w.sequence(operand.inner)
+		if err != nil {
+			return o, err
+		}
+		return w.cast(to, o)
+	}
+	switch next := rest.peek(); {
+	case next.text == "":
+		return object{}, errors.New("the expression ends too early; finish it")
+	case !next.isOperand():
+		return object{}, fmt.Errorf("the expression has a stray %s; correct it", next.text)
+	case next.opens('('):
+		return w.sequence(rest.take().inner)
+	}
+	name := []token{rest.take()}
+	for len(*rest) > 0 && (name[len(name)-1].is("::") || rest.peek().is("::")) {
+		name = append(name, rest.take())
+	}
+	return w.named(spell(name))
+}
+
+func (w *rewriter) postfix(rest *cursor) (object, error) {
+	o, err := w.primary(rest)
+	for err == nil {
+		switch next := rest.peek(); {
+		case next.opens('['):
+			var index string
+			if index, err = w.operand(rest.take().inner); err == nil {
+				o, err = w.subscript(o, index)
+			}
+		case next.opens('('):
+			o, err = w.call(o, rest.take().inner)
+		case next.is("++", "--"):
+			o, err = w.apply("", o, rest.take().text)
+		case next.is(".", "->"):
+			rest.take()
+			o, err = w.access(o, next.text, rest)
+		default:
+			return o, nil
+		}
+	}
+	return o, err
+}
+
+// operand rewrites tokens into an operand's text.
+func (w *rewriter) operand(tokens []token) (string, error) {
+	o, err := w.sequence(tokens)
+	if err != nil {
+		return "", err
+	}
+	return w.value(o)
+}
+
+// subscript indexes an array, a pointer or a container, or dereferences it where index is empty.
+func (w *rewriter) subscript(o object, index string) (object, error) {
+	typed, err := w.typed(o)
+	if err != nil {
+		return o, err
+	}
+	l, err := w.listOf(typed)
+	switch {
+	case errors.Is(err, errOtherLayout) || err == nil && len(l.shape) > 1:
+		// The debugger may call an operator of the program's here.
+		text, err := w.value(o)
+		result := object{expr: text + "[" + index + "]"}
+		if index == "" {
+			result.expr = "(*" + text + ")"
+		}
+		if err == nil && typed.resolved.kind == record {
+			return w.once(result)
+		}
+		return result, err
+	case err != nil:
+		return o, err
+	case index == "":
+		return l.element(0), nil
+	}
+	if typed.resolved.kind == record && !l.unbounded {
+		w.pinned = true
+		if at, err := w.integer(index); err == nil && at >= uint64(l.shape[0]) {
+			return o, fmt.Errorf("index %d is outside this container, which has %d elements", int64(at), l.shape[0])
+		}
+	}
+	if l.strides[0] != 1 {
+		index = fmt.Sprintf("%d * %s", l.strides[0], index)
+	}
+	l.base.expr, l.base.declared, l.base.path = l.base.expr+"["+index+"]", "", ""
+	return l.base, nil
+}
+
+// listOf finds the elements that a typed array, pointer or container stands for.
+func (r *Reader) listOf(o object) (list, error) {
+	if o.resolved.kind == array {
+		return arrayList(o), nil
+	}
+	p, err := r.rawPointer(o)
+	if err != nil && o.resolved.kind == record {
+		return r.storage(o)
+	} else if err != nil || p.resolved.elem.name == "function" {
+		return list{}, errOtherLayout
+	}
+	base, err := r.elementsAt(p)
+	l := rangeOf(base, 1)
+	l.unbounded = true
+	return l, err
+}
+
+// access reads the member or the method call that follows a dot or an arrow.
+func (w *rewriter) access(o object, operator string, rest *cursor) (object, error) {
+	o, err := w.typed(o)
+	if err != nil {
+		return o, err
+	}
+	// The debugger takes a dot for an arrow, so this must too.
+	if _, notPointer := w.rawPointer(o); o.resolved.kind == pointer || operator == "->" && (notPointer == nil || o.resolved.kind == array) {
+		if o, err = w.subscript(o, ""); err != nil {
+			return o, err
+		}
+	} else if operator == "->" && o.resolved.kind == record {
+		return w.once(object{expr: o.expr + "->" + rest.take().text + w.arguments(rest)})
+	}
+	name := rest.take()
+	if !name.isOperand() {
+		return o, fmt.Errorf("a member's name must follow %s", operator)
+	}
+	if !rest.peek().opens('(') {
+		return w.lookUp(o, name.text)
+	}
+	if len(rest.peek().inner) == 0 {
+		if result, err := w.accessor(o, name.text); !errors.Is(err, errOtherLayout) {
+			rest.take()
+			return result, err
+		}
+	}
+	if o.space != "" {
+		return o, fmt.Errorf("%s cannot be called on an object in device memory; name its data members", name.text)
+	}
+	return w.call(o.member(name.text, ""), rest.take().inner)
+}
+
+func (w *rewriter) arguments(rest *cursor) string {
+	if rest.peek().opens('(') {
+		return rest.take().text
+	}
+	return ""
+}
+
+// accessor answers the usual methods of a container or a smart pointer, which are often inlined away.
+func (w *rewriter) accessor(o object, method string) (object, error) {
+	o, err := w.typed(o)
+	if err != nil || o.resolved.kind != record {
+		return o, errOtherLayout
+	}
+	if method == "get" {
+		return w.rawPointer(o)
+	}
+	l, err := w.storage(o)
+	if err != nil {
+		return o, err
+	}
+	w.pinned = true
+	size := product(l.shape)
+	switch {
+	case method == "size":
+		return object{expr: fmt.Sprintf("%dUL", size), fixed: true}, nil
+	case method == "empty":
+		return object{expr: fmt.Sprint(size == 0), fixed: true}, nil
+	case method == "data" || method == "begin" || method == "data_handle":
+		return object{expr: "(&" + l.element(0).expr + ")", hint: l.base.space, fixed: true}, nil
+	case method != "front" && method != "back" || len(l.shape) > 1:
+		return o, errOtherLayout
+	case size == 0:
+		return o, fmt.Errorf("this container is empty, so it has no %s", method)
+	case method == "front":
+		return l.element(0), nil
+	}
+	return l.element(size - 1), nil
+}
+
+func (w *rewriter) call(function object, arguments []token) (object, error) {
+	if strings.HasSuffix(function.expr, "raw_pointer_cast") {
+		o, err := w.sequence(arguments)
+		return w.decay(o), err
+	}
+	list := "()"
+	if len(arguments) > 0 {
+		text, err := w.operand(arguments)
+		if err != nil {
+			return function, err
+		}
+		if list = text; lastIndex(arguments, ",") < 0 {
+			list = "(" + text + ")"
+		}
+	}
+	result := object{expr: function.expr + list, fixed: true}
+	if strings.HasPrefix(function.expr, "$_") {
+		return result, nil
+	}
+	return w.once(result)
+}
+
+// named resolves a name or a literal.
+func (w *rewriter) named(name string) (object, error) {
+	return object{expr: name}, nil
+}

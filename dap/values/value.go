@@ -1,0 +1,234 @@
+package values
+
+import (
+	"cmp"
+	"fmt"
+	"strconv"
+	"strings"
+)
+
+const (
+	ellipsis = "…"
+	// summaryDepth and summaryWidth bound what is read to word an aggregate on one line.
+	summaryDepth = 2
+	summaryWidth = 8
+)
+
+// Value is one row of a variables view.
+type Value struct {
+	Name, Text, Type string
+	// Path is an expression that gives this value, or empty.
+	Path string
+	// Err is why the value could not be read. Text then says so too.
+	Err error
+	// Memory is what a pointer points at, or where an array's or a container's elements start.
+	Memory *Address
+	// Length counts children that are named by index.
+	Length int
+	// Cheap says that many children cost little more to read than one.
+	Cheap bool
+	// Children reads count children from start on, or all of them where Length is 0. It is nil where there are none.
+	Children func(r *Reader, start, count int) []Value
+
+	object object
+}
+
+// Failure is the row for something that could not be read.
+func Failure(name string, err error) Value {
+	return Value{Name: name, Err: err, Text: "<" + strings.TrimSuffix(err.Error(), ".") + ">"}
+}
+
+// Writable reports whether Assign may be tried.
+func (v Value) Writable() bool { return v.object.expr != "" && !v.object.fixed }
+
+// describe reads an object. Aggregates more than depth levels down are left out of the text.
+func (r *Reader) describe(name string, o object, depth int) Value {
+	o, err := r.typed(o)
+	var v Value
+	if err == nil {
+		v, err = r.show(o, depth)
+	}
+	if err != nil {
+		v = Failure(name, err)
+	}
+	v.Name, v.Path, v.object = name, o.path, o
+	if v.Type = displayType(o.declared); v.Type == "" && o.resolved != nil {
+		v.Type = displayType(o.resolved.String())
+	}
+	return v
+}
+
+func (t *cType) String() string {
+	switch t.kind {
+	case pointer, reference:
+		if t.elem.kind == array {
+			return strings.Replace(t.elem.String(), "[", "(*)[", 1)
+		}
+		return strings.Replace(t.elem.String()+" *", "* *", "**", 1)
+	case array:
+		if inner, dimensions, nested := strings.Cut(t.elem.String(), "["); nested && t.elem.kind == array {
+			return fmt.Sprintf("%s[%d][%s", inner, t.length, dimensions)
+		}
+		return fmt.Sprintf("%s [%d]", t.elem, t.length)
+	}
+	return t.name
+}
+
+func (r *Reader) show(o object, depth int) (Value, error) {
+	switch t := o.resolved; t.kind {
+	case pointer:
+		return r.showPointer(o)
+	case array:
+		return r.showList(arrayList(o), depth)
+	case record:
+		return r.showRecord(o, depth)
+	case numeric:
+		if t.number.class == narrow {
+			bits, err := r.bitsOf(o, t.number.size)
+			return Value{Text: t.number.format(bits)}, err
+		}
+	}
+	expr, err := r.contents(o)
+	if err != nil {
+		return Value{}, err
+	}
+	text, err := r.evaluate(expr)
+	return Value{Text: o.resolved.number.reformat(text)}, err
+}
+
+func (r *Reader) showPointer(p object) (Value, error) {
+	offset, err := r.count(p)
+	if err != nil {
+		return Value{}, err
+	}
+	v, elem := Value{Text: fmt.Sprintf("%#x", offset)}, p.resolved.elem
+	if elem.name == "function" && p.space == "" {
+		v.Text, err = r.evaluate(p.expr)
+		return v, err
+	}
+	if offset == 0 && elem.space != "shared" {
+		return v, nil
+	}
+	target, err := r.pointee(p)
+	if err != nil {
+		v.Text += " " + Failure("", err).Text
+		return v, nil
+	}
+	v.Memory = &Address{cmp.Or(target.space, elem.space), offset}
+	if elem.number.class == character {
+		text, err := r.text(*v.Memory, -1)
+		if err != nil {
+			text = Failure("", err).Text
+		}
+		v.Text += " " + text
+	}
+	if elem.name != "void" {
+		v.Children = func(r *Reader, _, _ int) []Value { return r.pointedAt(target) }
+	}
+	return v, nil
+}
+
+// pointedAt lists a plain record's members directly, and anything else as the one child.
+func (r *Reader) pointedAt(target object) []Value {
+	first := target.index(0)
+	if target.path != "" {
+		first.path = "*" + target.path
+	}
+	v := r.describe("0", first, summaryDepth)
+	if first.resolved.kind == record && v.Children != nil && v.Length == 0 {
+		return v.Children(r, 0, 0)
+	}
+	return []Value{v}
+}
+
+// index is one element of the storage that starts at o, whose expr is an array or a pointer and whose type is the element's.
+func (o object) index(at int) object {
+	o.expr, o.declared = fmt.Sprintf("%s[%d]", o.expr, at), ""
+	if strings.HasPrefix(o.path, "*") {
+		o.path = "(" + o.path + ")"
+	}
+	if o.path != "" {
+		o.path = fmt.Sprintf("%s[%d]", o.path, at)
+	}
+	return o
+}
+
+func (r *Reader) showRecord(o object, depth int) (Value, error) {
+	if v, known, err := r.showLibraryType(o, depth); known {
+		return v, err
+	}
+	if strings.Contains(o.resolved.body, "<incomplete type>") {
+		return Value{Text: "<incomplete type>"}, nil
+	}
+	members := func(r *Reader, limit, depth int) []Value {
+		var rows []Value
+		for _, member := range r.fields(o) {
+			if len(rows) == limit {
+				break
+			} else if member.err != nil {
+				rows = append(rows, Failure(member.name, member.err))
+				continue
+			}
+			name := member.name
+			if member.path == "" && o.path != "" {
+				name = member.owner + "::" + name
+			}
+			rows = append(rows, r.describe(name, member.object, depth))
+		}
+		return rows
+	}
+	v := Value{Text: "{" + ellipsis + "}", Children: func(r *Reader, _, _ int) []Value { return members(r, -1, summaryDepth) }}
+	if depth > 0 {
+		rows := members(r, summaryWidth+1, depth-1)
+		if v.Text = summarise(rows[:min(len(rows), summaryWidth)], len(rows), true); len(rows) == 0 {
+			v.Children = nil
+		}
+	}
+	return v, nil
+}
+
+// summarise words the first of total children on one line.
+func summarise(rows []Value, total int, named bool) string {
+	var parts []string
+	for _, row := range rows {
+		text := row.Text
+		if row.Err != nil && len(text) > len("<optimized out>") {
+			text = "<unreadable>"
+		}
+		if named {
+			text = row.Name + " = " + text
+		}
+		parts = append(parts, text)
+	}
+	if total > len(rows) {
+		parts = append(parts, ellipsis)
+	}
+	return "{" + strings.Join(parts, ", ") + "}"
+}
+
+// Group is a value whose children are known already.
+func Group(name string, rows []Value, named bool) Value {
+	return Value{
+		Name: name, Text: summarise(rows[:min(len(rows), summaryWidth)], len(rows), named),
+		Children: func(*Reader, int, int) []Value { return rows },
+	}
+}
+
+// indexed is a value with length children, whose text shows the first few.
+func (r *Reader) indexed(length, depth int, cheap, named bool, page func(r *Reader, start, count, depth int) []Value) Value {
+	v := Value{Length: length, Cheap: cheap}
+	if length > 0 {
+		v.Children = func(r *Reader, start, count int) []Value { return page(r, start, count, summaryDepth) }
+	}
+	var first []Value
+	if width := summaryWidth; depth > 0 && length > 0 {
+		if !cheap {
+			width /= 2
+		}
+		first = page(r, 0, min(length, width), depth-1)
+	}
+	if v.Text = summarise(first, length, named); len(first) < length {
+		v.Text = "[" + strconv.Itoa(length) + "] " + v.Text
+	}
+	return v
+}
