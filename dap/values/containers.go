@@ -129,11 +129,24 @@ func (r *Reader) typedBuffer(o object, buffer string, arguments []string) (list,
 	if err != nil || len(arguments) == 0 {
 		return l, err
 	}
-	cast, err := r.typed(object{expr: fmt.Sprintf("((%s *)%s)", arguments[0], l.base.expr)})
-	if err != nil {
-		return l, err
+	// Once device code is loaded, the debugger may no longer find the element's type by name.
+	spellings := []string{arguments[0] + " *", "struct " + arguments[0] + " *", "typeof(" + o.expr + ".data())"}
+	elem := parseType(arguments[0])
+	if elem.number.class == narrow {
+		spellings = []string{unsignedTypes[elem.number.size] + " *"}
 	}
-	l.base.expr, l.base.resolved = cast.expr, cast.resolved.elem
+	var cast object
+	for _, spelling := range spellings {
+		if cast, err = r.typed(object{expr: fmt.Sprintf("((%s)%s)", spelling, l.base.expr)}); err == nil {
+			break
+		}
+	}
+	if err != nil {
+		return l, fmt.Errorf("the debugger does not know the type %s", arguments[0])
+	}
+	if l.base.expr, l.base.resolved = cast.expr, cast.resolved.elem; elem.kind == numeric {
+		l.base.resolved = elem
+	}
 	size, err := r.sizeOf(l.element(0))
 	l.shape[0] /= max(1, size)
 	return l, err

@@ -147,16 +147,24 @@ func (r *Reader) local(variable mi.Tuple, hiddenBy int) Value {
 	t := parseType(declared)
 	plain := t.kind == numeric && printed != "" && !strings.HasPrefix(printed, "<error")
 	v := Value{Name: name, Type: displayType(declared), Text: t.number.reformat(printed)}
-	o := object{expr: name, declared: declared, path: name}
+	o, err := r.named(name, declared)
+	o.path = name
 	switch {
 	case hiddenBy > 0:
 		v.Name = name + " (outer" + strings.Repeat(" outer", hiddenBy-1) + ")"
-		if !plain {
+		if !plain || r.inOuterDeviceFrame() {
 			v.Text = "<hidden by an inner " + name + ">"
 		}
-	case plain:
+	case err != nil:
+		v = Failure(name, err)
+		v.Type = displayType(declared)
+	case plain && o.expr == name:
 		v.Path, v.object = name, o
 	default:
+		o.declared = declared
+		if o.resolved == nil && o.expr != name {
+			o.resolved, _ = r.printType(o.expr)
+		}
 		v = r.describe(name, o, summaryDepth)
 	}
 	return v

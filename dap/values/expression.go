@@ -192,7 +192,9 @@ func (w *rewriter) primary(rest *cursor) (object, error) {
 	for len(*rest) > 0 && (name[len(name)-1].is("::") || rest.peek().is("::")) {
 		name = append(name, rest.take())
 	}
-	return w.named(spell(name))
+	o, err := w.named(spell(name), "")
+	w.pinned = w.pinned || o.expr != spell(name)
+	return o, err
 }
 
 func (w *rewriter) postfix(rest *cursor) (object, error) {
@@ -373,9 +375,4 @@ func (w *rewriter) call(function object, arguments []token) (object, error) {
 		return result, nil
 	}
 	return w.once(result)
-}
-
-// named resolves a name or a literal.
-func (w *rewriter) named(name string) (object, error) {
-	return object{expr: name}, nil
 }

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"regexp"
 	"strconv"
 	"strings"
 
@@ -28,6 +27,9 @@ type Address struct {
 	Offset uint64
 }
 
+// Generic is an address as a GPU thread holds it, which may be in any of its spaces.
+func Generic(offset uint64) Address { return Address{generic, offset} }
+
 // Private reports whether the offset means something only to one GPU thread, block or kernel.
 func (a Address) Private() bool {
 	return a.Space != "" && a.Space != generic && a.Space != "constant" && !strings.HasSuffix(a.Space, global)
@@ -35,63 +37,6 @@ func (a Address) Private() bool {
 
 // Plus returns the address that is some bytes further on.
 func (a Address) Plus(bytes int) Address { return Address{a.Space, a.Offset + uint64(bytes)} }
-
-// Layout is the process's memory map, read once a stop. The zero value is ready; jobs run one at a time, so it has no lock.
-type Layout struct {
-	loaded   bool
-	mappings []mapping
-}
-
-type mapping struct {
-	start, end uint64
-	// device marks what the host cannot read: a range that the driver reserves, or one of its device files.
-	device bool
-}
-
-var mappingLine = regexp.MustCompile(`(?m)^\s*(0x\w+)\s+(0x\w+)\s+0x\w+\s+0x\w+\s+([r-][w-][x-][ps])(.*)$`)
-
-func (l *Layout) load(job *debugger.Job) {
-	if l.loaded || job.Debugger().IsCore() {
-		return
-	}
-	text, err := job.Console("info proc mappings")
-	l.loaded = err == nil
-	for _, parts := range mappingLine.FindAllStringSubmatch(text, -1) {
-		start, _ := strconv.ParseUint(parts[1], 0, 64)
-		end, _ := strconv.ParseUint(parts[2], 0, 64)
-		l.mappings = append(l.mappings, mapping{start, end, strings.HasPrefix(parts[3], "---") || strings.Contains(parts[4], "/dev/nvidia")})
-	}
-}
-
-// hostSpace says where an address that host code holds really is. Reading a device range through the host gives zeros and no error.
-func (r *Reader) hostSpace(address uint64) (string, error) {
-	r.layout.load(r.job)
-	cuda := r.job.Debugger().CUDA()
-	if len(r.layout.mappings) == 0 && cuda {
-		if _, err := r.evaluate(fmt.Sprintf("*(@global unsigned char *)%#x", address)); err == nil {
-			return global, nil
-		}
-	}
-	for _, m := range r.layout.mappings {
-		switch {
-		case address < m.start || address >= m.end || !m.device:
-		case cuda:
-			return global, nil
-		default:
-			return "", fmt.Errorf("%#x is not readable host memory; to read device memory, debug with cuda-gdb", address)
-		}
-	}
-	return "", nil
-}
-
-// Locate finds the space of a bare address.
-func (r *Reader) Locate(offset uint64) (Address, error) {
-	space, err := r.hostSpace(offset)
-	if r.onGPU() && (space == global || r.job.Debugger().IsCore()) {
-		space = generic
-	}
-	return Address{space, offset}, err
-}
 
 // addressOf finds a typed object in memory.
 func (r *Reader) addressOf(o object) (Address, error) {
@@ -139,12 +84,24 @@ func (r *Reader) readable(at Address) bool {
 	return err == nil
 }
 
-func arrayAt(at Address, elemSize, count int) string {
-	qualifier := ""
-	if at.Space != "" {
-		qualifier = "@" + at.Space + " "
+// qualifier spells a space for a cast. The debugger prints some spaces that it cannot always parse;
+// @global then reaches the same bytes or fails.
+func (r *Reader) qualifier(space string) string {
+	if space == generic && r.layout.genericParses == nil {
+		_, err := r.evaluate("sizeof(@generic char *)")
+		r.layout.genericParses = new(err == nil)
 	}
-	return fmt.Sprintf("*(%s%s (*)[%d])%#x", qualifier, unsignedTypes[elemSize], count, at.Offset)
+	switch {
+	case space == "":
+		return ""
+	case strings.HasSuffix(space, global), space == generic && !*r.layout.genericParses:
+		return "@global "
+	}
+	return "@" + space + " "
+}
+
+func (r *Reader) arrayAt(at Address, elemSize, count int) string {
+	return fmt.Sprintf("*(%s%s (*)[%d])%#x", r.qualifier(at.Space), unsignedTypes[elemSize], count, at.Offset)
 }
 
 func (r *Reader) readChunk(at Address, size int) ([]byte, error) {
@@ -159,7 +116,7 @@ func (r *Reader) readChunk(at Address, size int) ([]byte, error) {
 	for size%word != 0 {
 		word /= 2
 	}
-	text, err := r.job.Console("with print elements unlimited -- with print repeats unlimited -- output/x " + arrayAt(at, word, size/word))
+	text, err := r.job.Console("with print elements unlimited -- with print repeats unlimited -- output/x " + r.arrayAt(at, word, size/word))
 	if err != nil {
 		return nil, plainError(err)
 	}
@@ -183,7 +140,7 @@ func (r *Reader) dump(at Address, size int) ([]byte, error) {
 	}
 	file := os.NewFile(uintptr(descriptor), "dump")
 	defer file.Close()
-	command := fmt.Sprintf("with max-value-size unlimited -- dump binary value /proc/%d/fd/%d %s", os.Getpid(), descriptor, arrayAt(at, 1, size))
+	command := fmt.Sprintf("with max-value-size unlimited -- dump binary value /proc/%d/fd/%d %s", os.Getpid(), descriptor, r.arrayAt(at, 1, size))
 	if _, err := r.job.Console(command); err != nil {
 		return nil, err
 	}
@@ -202,7 +159,7 @@ func (r *Reader) WriteMemory(at Address, data []byte) (int, error) {
 		command := fmt.Sprintf("-data-write-memory-bytes %#x %x", to.Offset, chunk)
 		if at.Space != "" {
 			literal := strings.ReplaceAll(strings.Trim(fmt.Sprint(chunk), "[]"), " ", ",")
-			command = mi.ConsoleCommand(fmt.Sprintf("set variable %s = {%s}", arrayAt(to, 1, len(chunk)), literal))
+			command = mi.ConsoleCommand(fmt.Sprintf("set variable %s = {%s}", r.arrayAt(to, 1, len(chunk)), literal))
 		}
 		if _, err := r.job.Run(command); err != nil {
 			return written, plainError(err)

@@ -20,12 +20,17 @@ type Reader struct {
 	layout *Layout
 	// types remembers ptype's answers by expression.
 	types map[string]*cType
+	// clobbered remembers the answer of calleeClobbers.
+	clobbered *bool
 }
 
 // NewReader reads at the place that job has selected. One layout serves all readers of a stop.
 func NewReader(job *debugger.Job, layout *Layout) *Reader {
 	return &Reader{job: job, layout: layout, types: map[string]*cType{}}
 }
+
+// Job is the job that the reader reads through.
+func (r *Reader) Job() *debugger.Job { return r.job }
 
 func (r *Reader) onGPU() bool { return r.job.Place().OnGPU() }
 
@@ -148,7 +153,7 @@ func (r *Reader) contents(o object) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	through := func(name string) string { return fmt.Sprintf("(*(@%s %s *)&%s)", o.space, name, o.expr) }
+	through := func(name string) string { return fmt.Sprintf("(*(%s%s *)&%s)", r.qualifier(o.space), name, o.expr) }
 	switch t := o.resolved; t.kind {
 	case array:
 		return o.expr, nil
@@ -179,7 +184,7 @@ func floatLiteral(value float64) string {
 // bitsOf reads the bits of a narrow float or a pack of them, whether the debugger takes it for a number or a struct.
 func (r *Reader) bitsOf(o object, size int) (uint64, error) {
 	if o.space != "" {
-		return r.integer(fmt.Sprintf("*(@%s %s *)&%s", o.space, unsignedTypes[size], o.expr))
+		return r.integer(fmt.Sprintf("*(%s%s *)&%s", r.qualifier(o.space), unsignedTypes[size], o.expr))
 	}
 	text, err := r.job.Console("output/x " + o.expr)
 	if err != nil {
@@ -199,17 +204,16 @@ func (r *Reader) pointee(p object) (object, error) {
 	switch qualifier := target.resolved.space; {
 	case err != nil:
 	case r.onGPU() && qualifier == "":
-		// cuda-gdb reads an unqualified pointer, such as a struct's member, from the host.
+		// cuda-gdb reads an unqualified pointer, such as the result of a cast, from the host.
 		if target.space = p.hint; p.hint == "" {
 			target.space = generic
 		}
-	case r.onGPU() && target.resolved.kind == pointer:
-		// It also loses the qualifier of a pointer to a pointer.
-		target.space = qualifier
 	case !r.onGPU():
 		// A pointer that cannot be read fails again, in the debugger's words, unless && or ?: guards it.
 		if address, unreadable := r.integer(expr); unreadable == nil {
-			target.space, err = r.hostSpace(address)
+			var at Address
+			at, err = r.Locate(address)
+			target.space = at.Space
 		}
 	}
 	return target, err

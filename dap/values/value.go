@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+
+	"github.com/ianlancetaylor/demangle"
 )
 
 const (
@@ -40,6 +42,14 @@ func Failure(name string, err error) Value {
 
 // Writable reports whether Assign may be tried.
 func (v Value) Writable() bool { return v.object.expr != "" && !v.object.fixed }
+
+// Raw is the debugger's own expression for a value in host memory, or empty.
+func (v Value) Raw() string {
+	if !v.Writable() || v.object.space != "" {
+		return ""
+	}
+	return v.object.expr
+}
 
 // describe reads an object. Aggregates more than depth levels down are left out of the text.
 func (r *Reader) describe(name string, o object, depth int) Value {
@@ -93,6 +103,10 @@ func (r *Reader) show(o object, depth int) (Value, error) {
 		return Value{}, err
 	}
 	text, err := r.evaluate(expr)
+	if o.resolved.kind == enumeration {
+		// Device debug info leaves the names of a scoped enumeration mangled.
+		text = demangle.Filter(text)
+	}
 	return Value{Text: o.resolved.number.reformat(text)}, err
 }
 

@@ -1,0 +1,69 @@
+package values
+
+import (
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"cudalens/toolchain/debugger"
+)
+
+// Layout is what is known of the process's memory at one stop. The zero value is ready; jobs take turns, so it has no lock.
+type Layout struct {
+	mapped   bool
+	mappings []mapping
+	// hasGPU and genericParses are nil until the debugger has been asked.
+	hasGPU, genericParses *bool
+}
+
+type mapping struct {
+	start, end uint64
+	// device marks what the host cannot read: a range that the driver reserves, or one of its device files.
+	device bool
+}
+
+var mappingLine = regexp.MustCompile(`(?m)^\s*(0x\w+)\s+(0x\w+)\s+0x\w+\s+0x\w+\s+([r-][w-][x-][ps])(.*)$`)
+
+func (l *Layout) loadMappings(job *debugger.Job) {
+	if l.mapped || job.Debugger().IsCore() {
+		return
+	}
+	text, err := job.Console("info proc mappings")
+	l.mapped = err == nil
+	for _, parts := range mappingLine.FindAllStringSubmatch(text, -1) {
+		start, _ := strconv.ParseUint(parts[1], 0, 64)
+		end, _ := strconv.ParseUint(parts[2], 0, 64)
+		l.mappings = append(l.mappings, mapping{start, end, strings.HasPrefix(parts[3], "---") || strings.Contains(parts[4], "/dev/nvidia")})
+	}
+}
+
+// HasGPU reports whether the debugger sees a GPU. Until it does, a read through @global gives zeros and no error.
+func (l *Layout) HasGPU(job *debugger.Job) bool {
+	if l.hasGPU == nil && job.Debugger().CUDA() {
+		if fields, err := job.Run("-cuda-info-devices"); err == nil {
+			l.hasGPU = new(len(fields.Tuple("InfoCudaDevicesTable").Tuples("body")) > 0)
+		}
+	}
+	return l.hasGPU != nil && *l.hasGPU
+}
+
+// Locate says where an address that host code holds really is. Reading a device range through the host gives zeros and no error.
+func (r *Reader) Locate(address uint64) (Address, error) {
+	r.layout.loadMappings(r.job)
+	if len(r.layout.mappings) == 0 && r.layout.HasGPU(r.job) {
+		if _, err := r.evaluate(fmt.Sprintf("*(@global unsigned char *)%#x", address)); err == nil {
+			return Address{global, address}, nil
+		}
+	}
+	for _, m := range r.layout.mappings {
+		switch {
+		case address < m.start || address >= m.end || !m.device:
+		case r.layout.HasGPU(r.job):
+			return Address{global, address}, nil
+		default:
+			return Address{}, fmt.Errorf("%#x is not readable host memory; if it is device memory, debug with cuda-gdb", address)
+		}
+	}
+	return Address{Offset: address}, nil
+}

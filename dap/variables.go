@@ -1,0 +1,98 @@
+package dap
+
+import (
+	"context"
+	"fmt"
+	"math/big"
+
+	godap "github.com/google/go-dap"
+
+	"cudalens/dap/values"
+	"cudalens/dap/view"
+)
+
+func init() {
+	handle("scopes", (*session).scopes)
+	handle("variables", (*session).variables)
+	handle("setVariable", (*session).setVariable)
+	handle("setExpression", (*session).setExpression)
+	handle("cudalens/array", (*session).array)
+	advertise(func(c *godap.Capabilities) {
+		c.SupportsSetVariable, c.SupportsSetExpression, c.SupportsValueFormattingOptions = true, true, true
+	})
+}
+
+func (s *session) scopes(ctx context.Context, arguments godap.ScopesArguments) (body godap.ScopesResponseBody, err error) {
+	frame, err := s.view().Frame(ctx, arguments.FrameId)
+	if err != nil {
+		return body, err
+	}
+	scopes, err := s.view().Scopes(ctx, frame)
+	for _, scope := range scopes {
+		body.Scopes = append(body.Scopes, godap.Scope{Name: scope.Name, PresentationHint: scope.Kind, VariablesReference: scope.Reference, Expensive: scope.Expensive})
+	}
+	return body, err
+}
+
+// formatted applies a client's wish for hexadecimal to a value that is a whole number.
+func formatted(variable view.Variable, format *godap.ValueFormat) string {
+	if format != nil && format.Hex && variable.Type != "float" && variable.Type != "double" {
+		if whole, ok := new(big.Int).SetString(variable.Text, 10); ok {
+			return fmt.Sprintf("%#x", whole)
+		}
+	}
+	return variable.Text
+}
+
+func presentationOf(variable view.Variable) *godap.VariablePresentationHint {
+	if variable.ReadOnly {
+		return &godap.VariablePresentationHint{Attributes: []string{"readOnly"}}
+	}
+	return nil
+}
+
+func (s *session) variables(ctx context.Context, arguments godap.VariablesArguments) (godap.VariablesResponseBody, error) {
+	body := godap.VariablesResponseBody{Variables: []godap.Variable{}}
+	page := view.Page{Filter: arguments.Filter, Start: arguments.Start, Count: arguments.Count}
+	variables, err := s.view().Variables(ctx, arguments.VariablesReference, page)
+	for _, v := range variables {
+		body.Variables = append(body.Variables, godap.Variable{
+			Name: v.Name, Value: formatted(v, arguments.Format), Type: v.Type, EvaluateName: v.Expression, PresentationHint: presentationOf(v),
+			VariablesReference: v.Reference, IndexedVariables: v.Length, MemoryReference: v.Memory,
+		})
+	}
+	return body, err
+}
+
+func assigned(v view.Variable, format *godap.ValueFormat) godap.SetVariableResponseBody {
+	return godap.SetVariableResponseBody{Value: formatted(v, format), Type: v.Type, VariablesReference: v.Reference, IndexedVariables: v.Length}
+}
+
+func (s *session) setVariable(ctx context.Context, arguments godap.SetVariableArguments) (godap.SetVariableResponseBody, error) {
+	v, err := s.view().Set(ctx, arguments.VariablesReference, arguments.Name, arguments.Value)
+	return assigned(v, arguments.Format), err
+}
+
+func (s *session) setExpression(ctx context.Context, arguments godap.SetExpressionArguments) (godap.SetVariableResponseBody, error) {
+	frame, err := s.view().Frame(ctx, arguments.FrameId)
+	if err != nil {
+		return godap.SetVariableResponseBody{}, err
+	}
+	v, err := s.view().SetExpression(ctx, frame, arguments.Expression, arguments.Value)
+	return assigned(v, arguments.Format), err
+}
+
+type arrayArguments struct {
+	Expression string `json:"expression"`
+	FrameID    int    `json:"frameId"`
+	Start      int    `json:"start"`
+	Count      int    `json:"count"`
+}
+
+func (s *session) array(ctx context.Context, arguments arrayArguments) (values.Array, error) {
+	frame, err := s.view().Frame(ctx, arguments.FrameID)
+	if err != nil {
+		return values.Array{}, err
+	}
+	return s.view().Array(ctx, frame, arguments.Expression, arguments.Start, arguments.Count)
+}

@@ -1,0 +1,187 @@
+package view
+
+import (
+	"fmt"
+	"math/bits"
+	"slices"
+	"strings"
+
+	"cudalens/dap/values"
+	"cudalens/toolchain/debugger"
+	"cudalens/toolchain/mi"
+)
+
+const warpSize = 32
+
+// table runs one of cuda-gdb's listings, such as "warps kernel 0", and returns its rows.
+func table(job *debugger.Job, listing string) ([]mi.Tuple, error) {
+	fields, err := job.Run("-cuda-info-" + listing)
+	for name := range fields {
+		if strings.HasSuffix(name, "Table") {
+			return fields.Tuple(name).Tuples("body"), nil
+		}
+	}
+	return nil, err
+}
+
+// kernel is one launch.
+type kernel struct {
+	id, device, grid  int
+	name, status      string
+	gridDim, blockDim debugger.Dim3
+}
+
+func (v *View) listKernels(job *debugger.Job) ([]kernel, error) {
+	rows, err := table(job, "kernels")
+	var kernels []kernel
+	for _, fields := range rows {
+		name, _, found := strings.Cut(fields.String("invocation"), "(,args=")
+		if open := strings.LastIndexByte(name, '('); !found && open > 0 && strings.HasSuffix(name, ")") {
+			name = name[:open]
+		}
+		k := kernel{
+			fields.Int("kernel"), fields.Int("device"), fields.Int("grid"), name, strings.ToLower(fields.String("status")),
+			debugger.ParseDim3(fields.String("gridDim")), debugger.ParseDim3(fields.String("blockDim")),
+		}
+		kernels, v.kernels[[2]int{k.id, k.grid}] = append(kernels, k), k
+	}
+	return kernels, err
+}
+
+// kernelOf finds a thread's launch, which is asked for only once.
+func (v *View) kernelOf(job *debugger.Job, focus debugger.Focus) (kernel, error) {
+	key := [2]int{focus.Kernel, focus.Grid}
+	if _, known := v.kernels[key]; !known {
+		clear(v.kernels)
+		if _, err := v.listKernels(job); err != nil {
+			return kernel{}, err
+		}
+	}
+	return v.kernels[key], nil
+}
+
+func volume(size debugger.Dim3) int { return size.X * size.Y * size.Z }
+
+func linear(index, size debugger.Dim3) int { return index.X + size.X*(index.Y+size.Y*index.Z) }
+
+func indexAt(position int, size debugger.Dim3) debugger.Dim3 {
+	width, height := max(1, size.X), max(1, size.Y)
+	return debugger.Dim3{X: position % width, Y: position / width % height, Z: position / (width * height)}
+}
+
+// gpuRows is the GPU scope: the way to the focus, and then everything by device.
+func (v *View) gpuRows(r *values.Reader) ([]row, error) {
+	job := r.Job()
+	place := job.Place()
+	devices, err := table(job, "devices")
+	if err != nil {
+		return nil, err
+	}
+	kernels, err := v.listKernels(job)
+	var rows []row
+	if focus := place.Focus; place.OnGPU() {
+		k := v.kernels[[2]int{focus.Kernel, focus.Grid}]
+		rows = append(rows,
+			note("threadIdx", focus.Thread.String()), note("blockIdx", focus.Block.String()),
+			note("blockDim", k.blockDim.String()), note("gridDim", k.gridDim.String()),
+			v.blockRow(place, k, focus.Block, "this block", fmt.Sprintf("SM %d, warp %d, lane %d", focus.SM, focus.Warp, focus.Lane)))
+	}
+	for _, device := range devices {
+		var launches []row
+		for _, k := range kernels {
+			if k.device == device.Int("device") {
+				text := fmt.Sprintf("%s<<<%s, %s>>>, %s", k.name, k.gridDim, k.blockDim, k.status)
+				launches = append(launches, v.kernelRow(job, k, text))
+			}
+		}
+		text := fmt.Sprintf("%s, %s, %s SMs, %s", device.String("name"), device.String("sm_type"), device.String("num_sms"), counted(len(launches), "kernel"))
+		rows = append(rows, branch("device "+device.String("device"), text, place, func(*values.Reader) ([]row, error) { return launches, nil }))
+	}
+	return rows, err
+}
+
+func counted(count int, noun string) string {
+	if count == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", count, noun)
+}
+
+// kernelRow lists the blocks that are on the GPU. There are a few thousand at most, however large the grid.
+func (v *View) kernelRow(job *debugger.Job, k kernel, text string) row {
+	place := job.Place()
+	ranges, err := table(job, fmt.Sprint("blocks kernel ", k.id))
+	if err != nil {
+		return row{Value: values.Failure(fmt.Sprint("kernel ", k.id), err)}
+	}
+	var blocks []debugger.Dim3
+	for _, fields := range ranges {
+		first := linear(debugger.ParseDim3(fields.String("from")+fields.String("blockIdx")), k.gridDim)
+		for position := range max(1, fields.Int("count")) {
+			blocks = append(blocks, indexAt(first+position, k.gridDim))
+		}
+	}
+	shown := note(fmt.Sprint("kernel ", k.id), fmt.Sprintf("%s, %d of %s here", text, len(blocks), counted(volume(k.gridDim), "block")))
+	shown.place, shown.Length = place, len(blocks)
+	shown.rows = func(_ *values.Reader, start, count int) ([]row, error) {
+		var rows []row
+		for _, block := range blocks[min(start, len(blocks)):][:max(0, count)] {
+			rows = append(rows, v.blockRow(place, k, block, "block "+block.String(), "running"))
+		}
+		return rows, nil
+	}
+	return shown
+}
+
+func (v *View) blockRow(place debugger.Place, k kernel, block debugger.Dim3, name, text string) row {
+	return branch(name, text, place, func(r *values.Reader) ([]row, error) {
+		threads, err := v.threadsOf(r.Job(), k, block)
+		var rows []row
+		for warp := range slices.Chunk(threads, warpSize) {
+			rows = append(rows, warpRow(place, warp))
+		}
+		return rows, err
+	})
+}
+
+func warpRow(place debugger.Place, threads []BlockThread) row {
+	counts := map[string]int{}
+	var mask uint32
+	line := ""
+	for _, thread := range threads {
+		if counts[thread.State]++; thread.State == active {
+			mask, line = mask|1<<thread.Lane, thread.location()
+		}
+	}
+	text := fmt.Sprintf("%d active", bits.OnesCount32(mask))
+	if mask != 0 {
+		text += fmt.Sprintf(" (mask %#08x) %s", mask, line)
+	}
+	for _, state := range []string{divergent, exited} {
+		if counts[state] > 0 {
+			text += fmt.Sprintf(", %d %s", counts[state], state)
+		}
+	}
+	return branch(fmt.Sprint("warp ", threads[0].Warp), text, place, func(*values.Reader) ([]row, error) {
+		var rows []row
+		for _, thread := range threads {
+			rows = append(rows, laneRow(thread))
+		}
+		return rows, nil
+	})
+}
+
+// laneRow opens onto the thread's own variables.
+func laneRow(thread BlockThread) row {
+	name, text := fmt.Sprint("lane ", thread.Lane), fmt.Sprintf("thread %s, %s", thread.place.Focus.Thread, thread.State)
+	if thread.State == exited {
+		return note(name, text)
+	}
+	if text += " " + thread.location(); thread.Exception != "" {
+		text += ", " + thread.Exception
+	}
+	return branch(name, text, thread.place, func(r *values.Reader) ([]row, error) {
+		found, err := r.Locals()
+		return rowsAt(thread.place, found), err
+	})
+}

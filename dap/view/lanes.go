@@ -1,0 +1,271 @@
+package view
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"cudalens/dap/values"
+	"cudalens/toolchain/debugger"
+	"cudalens/toolchain/mi"
+)
+
+// The states of a GPU thread. A divergent one waits while other lanes of its warp take another path.
+const (
+	active    = "active"
+	divergent = "divergent"
+	exited    = "exited"
+)
+
+var (
+	acrossThreads = regexp.MustCompile(`^\s*\$(lanes|block)\s*\((?s:(.*))\)\s*$`)
+	errNoFocus    = errors.New("no GPU thread is in focus; stop in a kernel, or choose a thread with: cuda block 0,0,0 thread 0,0,0")
+)
+
+// BlockThread is one thread of a block.
+type BlockThread struct {
+	Thread [3]int `json:"thread"`
+	// Warp counts within the block.
+	Warp      int    `json:"warp"`
+	Lane      int    `json:"lane"`
+	State     string `json:"state"`
+	Exception string `json:"exception,omitempty"`
+	Line      int    `json:"line,omitempty"`
+	Value     string `json:"value,omitempty"`
+	Error     string `json:"error,omitempty"`
+
+	place debugger.Place
+	pc    uint64
+	// stack is that of the first thread at the same instruction.
+	stack []debugger.Frame
+	// function is where the value was read.
+	function string
+	value    values.Value
+}
+
+func triple(index debugger.Dim3) [3]int { return [3]int{index.X, index.Y, index.Z} }
+
+// innermost is the first frame that has source, or else the very first.
+func innermost(stack []debugger.Frame) debugger.Frame {
+	if len(stack) == 0 {
+		return debugger.Frame{}
+	}
+	return stack[max(0, slices.IndexFunc(stack, func(frame debugger.Frame) bool { return frame.File != "" }))]
+}
+
+func (t BlockThread) location() string {
+	if frame := innermost(t.stack); frame.File != "" {
+		return fmt.Sprintf("at %s:%d", filepath.Base(frame.File), frame.Line)
+	}
+	return fmt.Sprintf("at %#x", t.pc)
+}
+
+// threadsOf lists every thread of a block, and where each one is.
+func (v *View) threadsOf(job *debugger.Job, k kernel, block debugger.Dim3) ([]BlockThread, error) {
+	return v.threadRange(job, k, block, fmt.Sprintf("lanes kernel %d block %s", k.id, block), 0, volume(k.blockDim))
+}
+
+func (v *View) threadRange(job *debugger.Job, k kernel, block debugger.Dim3, listing string, first, count int) ([]BlockThread, error) {
+	lanes, err := table(job, listing)
+	if err != nil {
+		return nil, err
+	}
+	threads := make([]BlockThread, count)
+	for i := range threads {
+		index := indexAt(first+i, k.blockDim)
+		threads[i] = BlockThread{
+			Thread: triple(index), Warp: (first + i) / warpSize, Lane: i % warpSize, State: exited,
+			place: debugger.Place{Stop: v.stop, Focus: debugger.Focus{Kernel: k.id, Block: block, Thread: index}},
+		}
+	}
+	stacks := map[uint64][]debugger.Frame{}
+	for _, lane := range lanes {
+		at := linear(debugger.ParseDim3(lane.String("threadIdx")), k.blockDim) - first
+		if at < 0 || at >= count {
+			continue
+		}
+		t := &threads[at]
+		t.State, t.pc, t.Exception = lane.String("state"), lane.Address("physical_pc"), strings.TrimPrefix(lane.String("exception"), "None")
+		if _, known := stacks[t.pc]; !known {
+			stacks[t.pc] = stackAt(job, t.place)
+		}
+		t.stack = stacks[t.pc]
+		t.Line, t.place.Frame = innermost(t.stack).Line, innermost(t.stack).Level
+	}
+	return threads, nil
+}
+
+// stackAt lists a thread's frames as they are now, without the faulting function that may have returned.
+func stackAt(job *debugger.Job, place debugger.Place) []debugger.Frame {
+	if place.Frame = 0; job.Select(place) != nil {
+		return nil
+	}
+	frames, _ := job.Stack()
+	return slices.DeleteFunc(frames, func(frame debugger.Frame) bool { return frame.Level == debugger.FaultLevel })
+}
+
+// survey reads an expression in the threads of a frame's warp or block. An empty expression reads only their states.
+func (v *View) survey(ctx context.Context, frame Frame, wholeBlock bool, expression string) (threads []BlockThread, err error) {
+	if !frame.Place.OnGPU() {
+		return nil, errNoFocus
+	}
+	err = v.read(ctx, frame.Place, func(r *values.Reader) error {
+		job, focus := r.Job(), frame.Place.Focus
+		k, err := v.kernelOf(job, focus)
+		if err != nil {
+			return err
+		}
+		if first := linear(focus.Thread, k.blockDim) / warpSize * warpSize; wholeBlock {
+			threads, err = v.threadsOf(job, k, focus.Block)
+		} else {
+			threads, err = v.threadRange(job, k, focus.Block, "lanes", first, min(warpSize, volume(k.blockDim)-first))
+		}
+		if err == nil && expression != "" {
+			v.readAll(job, threads, v.functionOf(frame), expression)
+		}
+		return err
+	})
+	return threads, err
+}
+
+// functionOf names the function whose variables a frame shows.
+func (v *View) functionOf(frame Frame) string {
+	if frame.Level == debugger.FaultLevel {
+		return v.frames[frame.ID+1].Function
+	}
+	return frame.Function
+}
+
+// readAll reads an expression in each live thread: in its call of function, or else in its innermost frame.
+func (v *View) readAll(job *debugger.Job, threads []BlockThread, function, expression string) {
+	together := map[uint64][]*BlockThread{}
+	var order []uint64
+	for i := range threads {
+		if t := &threads[i]; t.State != exited {
+			if together[t.pc] == nil {
+				order = append(order, t.pc)
+			}
+			together[t.pc] = append(together[t.pc], t)
+		}
+	}
+	for _, pc := range order {
+		group := together[pc]
+		stack := group[0].stack
+		atTop := len(stack) > 0 && stack[0].Level == 0 && (stack[0].Function == function || len(stack) == 1)
+		if !atTop || !v.readTogether(job, group, expression) {
+			for _, t := range group {
+				v.readAlone(job, t, function, expression)
+			}
+		}
+	}
+}
+
+// readTogether reads threads that are at one instruction in a single round trip, if the expression allows it.
+func (v *View) readTogether(job *debugger.Job, group []*BlockThread, expression string) bool {
+	if job.Select(group[0].place) != nil {
+		return false
+	}
+	plan := values.NewReader(job, v.layout).Plan(expression)
+	if plan == nil {
+		return false
+	}
+	var commands []string
+	for _, t := range group {
+		commands = append(commands, "-cuda-focus-switch "+t.place.Focus.String(), plan.Command)
+	}
+	replies := job.RunAll(commands...)
+	for i, t := range group {
+		t.function, t.value = t.stack[0].Function, plan.Value(replies[2*i+1])
+		if err := refusal(t.place.Focus, replies[2*i]); err != nil {
+			t.value = values.Failure("", err)
+		}
+	}
+	return true
+}
+
+// refusal is why a focus switch did not reach its thread, in which case the value after it is another thread's.
+func refusal(wanted debugger.Focus, reply mi.Reply) error {
+	if got := debugger.ParseFocus(reply.Fields); got == nil || got.String() != wanted.String() {
+		return cmp.Or(reply.Err, errors.New("the debugger would not focus on this thread"))
+	}
+	return nil
+}
+
+func (v *View) readAlone(job *debugger.Job, t *BlockThread, function, expression string) {
+	stack := stackAt(job, t.place)
+	frame := innermost(stack)
+	if at := slices.IndexFunc(stack, func(frame debugger.Frame) bool { return frame.Function == function }); at >= 0 {
+		frame = stack[at]
+	}
+	t.place.Frame, t.function = frame.Level, frame.Function
+	err := job.Select(t.place)
+	if err == nil {
+		t.value, err = values.NewReader(job, v.layout).Evaluate(expression, true)
+	}
+	if err != nil {
+		t.value = values.Failure("", err)
+	}
+}
+
+// evaluateAcross is $lanes(expression) and $block(expression).
+func (v *View) evaluateAcross(ctx context.Context, frame Frame, kind, expression string) (row, error) {
+	if strings.TrimSpace(expression) == "" {
+		return row{}, fmt.Errorf("$%s needs an expression, as in $%s(threadIdx.x)", kind, kind)
+	}
+	threads, err := v.survey(ctx, frame, kind == "block", expression)
+	if err != nil {
+		return row{}, err
+	}
+	rows, shown := make([]row, len(threads)), make([]values.Value, len(threads))
+	var failure error
+	readable := false
+	for i, t := range threads {
+		name := fmt.Sprint(t.Lane)
+		if kind == "block" {
+			name = t.place.Focus.Thread.String()
+		}
+		if rows[i] = (row{Value: t.value, place: t.place}); t.State == exited {
+			rows[i].Text = "<inactive: exited>"
+		} else {
+			name += t.marks(v.functionOf(frame))
+			failure, readable = cmp.Or(failure, t.value.Err), readable || t.value.Err == nil
+		}
+		rows[i].Name, rows[i].Path = name, ""
+		shown[i] = rows[i].Value
+	}
+	if !readable && failure != nil {
+		return row{}, failure
+	}
+	return branch("", values.Group("", shown, false).Text, frame.Place, func(*values.Reader) ([]row, error) { return rows, nil }), nil
+}
+
+// marks warn that a thread's value was not read where the thread in focus is.
+func (t BlockThread) marks(function string) string {
+	var marks []string
+	if t.State != active {
+		marks = append(marks, "inactive: "+t.State)
+	}
+	if t.function != function && t.function != "" {
+		marks = append(marks, "in "+t.function)
+	}
+	if len(marks) == 0 {
+		return ""
+	}
+	return " (" + strings.Join(marks, ", ") + ")"
+}
+
+// Block lists the threads of a frame's block, with an expression's value in each unless that is empty.
+func (v *View) Block(ctx context.Context, frame Frame, expression string) ([]BlockThread, error) {
+	threads, err := v.survey(ctx, frame, true, strings.TrimSpace(expression))
+	for i, t := range threads {
+		if threads[i].Value = t.value.Text; t.value.Err != nil {
+			threads[i].Value, threads[i].Error = "", t.value.Err.Error()
+		}
+	}
+	return threads, err
+}
