@@ -9,6 +9,7 @@ import (
 
 	"cudalens/dap/values"
 	"cudalens/dap/view"
+	"cudalens/toolchain/debugger"
 )
 
 func init() {
@@ -32,6 +33,11 @@ func (s *session) scopes(ctx context.Context, arguments godap.ScopesArguments) (
 		body.Scopes = append(body.Scopes, godap.Scope{Name: scope.Name, PresentationHint: scope.Kind, VariablesReference: scope.Reference, Expensive: scope.Expensive})
 	}
 	return body, err
+}
+
+// expressionOf names, for a data breakpoint, a child of a reference or else an expression in a frame.
+func (s *session) expressionOf(reference int, name string, frameID int) (debugger.Place, string, error) {
+	return s.view().Watchable(s.background, reference, name, frameID)
 }
 
 // formatted applies a client's wish for hexadecimal to a value that is a whole number.

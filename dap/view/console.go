@@ -26,16 +26,18 @@ func Command(text string) (string, bool) {
 	return text, IsFocusCommand(text) || strings.HasPrefix(text, "info cuda ")
 }
 
-// Execute runs one of the debugger's own commands in a frame, or in none while the program is not stopped.
+// Execute runs one of the debugger's own commands in a frame, or in none before the program has started.
 func (v *View) Execute(ctx context.Context, frameID int, command string) (output string, err error) {
 	switch {
 	case command == "":
 		return "", errors.New("-exec needs a command, as in: -exec info cuda warps")
+	case v.debugger.Running():
+		return "", debugger.ErrRunning
 	case strings.ContainsAny(command, "\r\n") || readsOn.MatchString(command):
 		return "", errors.New("the console takes commands of one line; put longer ones in a file and use: -exec source FILE")
 	}
 	run := func(job *debugger.Job) error {
-		output, err = job.Console(command)
+		output, err = job.Command(command)
 		return err
 	}
 	if _, notStopped := v.current(); notStopped != nil {

@@ -161,10 +161,19 @@ func (v *View) child(ctx context.Context, reference int, name string) (row, erro
 	return found, nil
 }
 
-// Expression returns the expression and the place of a listed child, for setting a data breakpoint on it.
-func (v *View) Expression(ctx context.Context, reference int, name string) (string, debugger.Place, error) {
-	found, err := v.child(ctx, reference, name)
-	return found.Raw(), found.place, err
+// Watchable returns the place and the debugger's own expression of a listed child, or where reference is 0, of an expression.
+func (v *View) Watchable(ctx context.Context, reference int, name string, frameID int) (debugger.Place, string, error) {
+	var found row
+	frame, err := v.Frame(ctx, frameID)
+	if reference != 0 {
+		found, err = v.child(ctx, reference, name)
+	} else if err == nil {
+		found, err = v.evaluate(ctx, frame, name, true)
+	}
+	if err == nil && found.Raw() == "" {
+		err = fmt.Errorf("%s is not in host memory, so it cannot be watched; use a conditional breakpoint", name)
+	}
+	return found.place, found.Raw(), err
 }
 
 // Set assigns to a listed child.
