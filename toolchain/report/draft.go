@@ -22,8 +22,6 @@ type draft struct {
 	// subject is the program or the imported report. A note with no better place goes there.
 	subject string
 	launch  *Launch
-	// wantsLines says that the tool was asked for per-line figures.
-	wantsLines bool
 	// notes are the findings about the run itself.
 	notes []finding.Finding
 
@@ -77,18 +75,18 @@ func (d *draft) finish(r *formats.Report, name string) *Record {
 	d.noteGaps(r)
 	d.noteSources(findings)
 
-	fallback := firstPlace(findings)
+	fallback, nowhere := firstPlace(findings), finding.Place{File: d.subject, Line: 1, Column: 1}
 	for i := range d.notes {
 		d.notes[i].Place = cmp.Or(d.notes[i].Place, fallback)
 	}
 	record := &Record{Version: FormatVersion, Tool: d.tool, Subject: d.subject, Time: time.Now(), Root: d.root, Launch: d.launch, Findings: slices.Concat(findings, d.notes)}
 	record.Sources = d.sources(record.places())
 	for i := range record.Findings {
-		record.Findings[i].File = cmp.Or(record.Findings[i].File, d.subject)
+		record.Findings[i].Place = cmp.Or(record.Findings[i].Place, nowhere)
 	}
 	if err := record.save(name); err != nil {
 		record.Findings = append(record.Findings, finding.Finding{
-			Place: finding.Place{File: d.subject}, Severity: finding.Information, Code: notStored,
+			Place: nowhere, Severity: finding.Information, Code: notStored,
 			Message: fmt.Sprintf("The editor will not show this run, because it could not be stored (%v). Make %s writable.", err, filepath.Join(d.root, storeDir)),
 		})
 	}
@@ -129,7 +127,13 @@ func (d *draft) noteSources(findings []finding.Finding) {
 		checked[f.File] = true
 		if d.texts[f.File] == nil {
 			d.noteOnce(f.Place, finding.Information, sourceNotFound, fmt.Sprintf("No single file in %s matches %s. Say where it is with --map BUILT=LOCAL, or the sourceFileMap setting.", d.root, f.File))
-		} else if info, err := os.Stat(f.File); err == nil && d.isBuiltFrom(f.File) && info.ModTime().After(d.binary.Built) {
+			continue
+		}
+		if !d.isBuiltFrom(f.File) {
+			continue
+		}
+		d.launch.BuiltFrom = append(d.launch.BuiltFrom, f.File)
+		if info, err := os.Stat(f.File); err == nil && info.ModTime().After(d.launch.Built) {
 			d.noteOnce(f.Place, finding.Warning, outdatedProgram, fmt.Sprintf("%s was saved after %s was built, so its findings may be stale or on the wrong lines. Rebuild and run again.", filepath.Base(f.File), filepath.Base(d.program)))
 		}
 	}

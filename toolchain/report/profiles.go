@@ -35,7 +35,7 @@ func (d *draft) profile(r *formats.Report) []finding.Finding {
 		findings = append(findings, d.kernelProfile(k, place, total, debug))
 		if debug {
 			d.noteOnce(place, finding.Warning, debugProfiled, bareName(k.Name)+" was built with -G, which turns optimization off, so its timings mean nothing. Profile a build with -lineinfo instead.")
-		} else if d.wantsLines && place.File != "" && len(sampledIn[k.Name]) == 0 && d.linelessKernels[bareName(k.Name)] {
+		} else if d.tool == "ncu" && d.linelessKernels[bareName(k.Name)] {
 			d.noteOnce(place, finding.Information, missingLineInfo, "The program has no line info, so the hottest lines cannot be shown. Build it with -lineinfo and run again.")
 		}
 	}

@@ -35,8 +35,9 @@ type Launch struct {
 	Args     []string `json:"args,omitempty"`
 	Cwd      string   `json:"cwd"`
 	Launcher []string `json:"launcher,omitempty"`
-	// Built is the program's modification time.
-	Built time.Time `json:"built,omitzero"`
+	// Built is the program's modification time, and BuiltFrom the sources with findings that are part of it.
+	Built     time.Time `json:"built,omitzero"`
+	BuiltFrom []string  `json:"builtFrom,omitempty"`
 }
 
 // Details is the typed form of a run finding's details, as they appear in JSON output.

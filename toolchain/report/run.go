@@ -71,7 +71,7 @@ func Run(ctx context.Context, settings config.Settings, request Request) (*Recor
 	}
 
 	d := newDraft(settings, tool.name, launch.Program)
-	d.local, d.launch, d.wantsLines = true, launch, tool.name == "ncu"
+	d.local, d.launch = true, launch
 	d.inspect(launch.Program)
 	reader := reader{settings: settings, rank: rank}
 	if tool.program == sanitizer {

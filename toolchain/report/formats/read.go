@@ -20,6 +20,8 @@ const maxLine = 256 << 10
 // ErrUnknown marks input that no reader recognises.
 var ErrUnknown = errors.New("it is not a report from compute-sanitizer, Valgrind, AddressSanitizer, ThreadSanitizer, Nsight Compute, Nsight Systems or MUST")
 
+var mustJSON = regexp.MustCompile(`^\{\s*"messages":\s*\[\s*(\]|\{\s*"type":\s*"\w+",\s*"error_id")`)
+
 // Read adds one report, made by the process of the given rank or NoRank, to r.
 func (r *Report) Read(input io.Reader, rank int) error {
 	text := bufio.NewReaderSize(transform.NewReader(input, unicode.BOMOverride(encoding.Nop.NewDecoder())), maxLine)
@@ -29,6 +31,10 @@ func (r *Report) Read(input io.Reader, rank int) error {
 		return r.readSanitizerXML(text, rank)
 	case bytes.HasPrefix(head, []byte("<")) && bytes.Contains(head, []byte("<valgrindoutput")):
 		return r.readValgrindXML(text, rank)
+	case bytes.HasPrefix(head, []byte("<")) && bytes.Contains(head, []byte("<title>MUST Output")):
+		return r.readMustHTML(text)
+	case mustJSON.Match(head):
+		return r.readMustJSON(text)
 	}
 	return r.readText(text, rank)
 }
