@@ -1,0 +1,46 @@
+package build
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"slices"
+
+	"cudalens/shared/source"
+	"cudalens/shared/unit"
+	"cudalens/toolchain/nvcc"
+	"cudalens/toolchain/toolkit"
+)
+
+// Compile runs real nvcc on a saved file, with only the allow-listed part of its flags. The caller has decided that this is trusted.
+// A file that is not CUDA has an empty result. inferred are include folders to try when the build does not give them all.
+func (p *Project) Compile(ctx context.Context, path string, inferred ...string) (nvcc.Result, error) {
+	job := nvcc.Job{Unit: p.Unit(path)}
+	if !job.Unit.CUDA || source.KindOf(path).IsHeader() {
+		return nvcc.Result{}, nil
+	}
+	compiler := ""
+	if commands := p.Commands(path); len(commands) > 0 {
+		if commands[0].Driver != nvcc.NVCC {
+			return nvcc.Result{}, nil
+		}
+		job.Command, compiler = commands[0].Command, compilerOf(commands[0].step)
+	}
+	job.Unit.SystemDirs = job.Unit.SystemDirs[:len(job.Unit.SystemDirs)-len(p.systemDirs)]
+	if !job.Unit.Known {
+		job.Unit = withGuesses(job.Unit, inferred)
+	}
+	program, err := toolkit.Program(p.settings, compiler, "nvcc")
+	if err != nil {
+		return nvcc.Result{}, fmt.Errorf("%s cannot be compiled: %w", filepath.Base(path), err)
+	}
+	job.Program, job.Dialect = program, p.dialectOf(program)
+	return job.Run(ctx)
+}
+
+// withGuesses switches on every language feature, so that a flag we know nothing about causes no error.
+func withGuesses(u unit.Unit, includeDirs []string) unit.Unit {
+	u.ExtendedLambda, u.RelaxedConstexpr, u.Relocatable = true, true, true
+	u.IncludeDirs = slices.Concat(u.IncludeDirs, includeDirs)
+	return u
+}

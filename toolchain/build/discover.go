@@ -1,0 +1,140 @@
+package build
+
+import (
+	"cmp"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"cudalens/shared/config"
+	"cudalens/shared/source"
+)
+
+const (
+	// maxFolders bounds the search for build files. Shallow folders come first, so what is cut off is the deepest.
+	maxFolders = 20000
+	// maxAncestors is how far above a project with no database of its own one is looked for.
+	maxAncestors = 3
+	cacheName    = "CMakeCache.txt"
+)
+
+// usualBuildFolders are also tried when they are hidden, links, or not made yet.
+var usualBuildFolders = []string{".", "build", "out", "_build", ".build", "builddir", "build/Debug", "build/debug", "build/Release", "build/release"}
+
+var makefileNames = []string{"GNUmakefile", "makefile", "Makefile"}
+
+// IsBuildFile reports whether a file's name says that it can hold compiler flags.
+func IsBuildFile(path string) bool {
+	name := filepath.Base(path)
+	names := []string{databaseName, "CMakeLists.txt", "CMakePresets.json", "CMakeUserPresets.json", "setup.py", "meson.build"}
+	return slices.Contains(names, name) || slices.Contains(makefileNames, name) || strings.HasPrefix(name, "Makefile.") ||
+		slices.Contains([]string{".cmake", ".mk", ".vcxproj", ".props", ".rsp"}, filepath.Ext(name))
+}
+
+// layout is what a search of the project's folders found.
+type layout struct {
+	// databases and caches are in order of preference.
+	databases, caches []string
+	// descriptions are the build files written by people, shallow ones first.
+	descriptions []string
+	// expected are the places where a database would be picked up.
+	expected []string
+}
+
+func discover(settings config.Settings) layout {
+	var found layout
+	// A lone file makes its folder the project, and a shared folder's subfolders have nothing to do with it.
+	home, _ := os.UserHomeDir()
+	shared := slices.Contains([]string{"/", source.Canonical(home), source.Canonical(os.TempDir())}, settings.Root)
+	queue := []string{settings.Root}
+	for visited := 0; visited < min(len(queue), maxFolders); visited++ {
+		if folders := found.visit(queue[visited]); !shared {
+			queue = append(queue, folders...)
+		}
+	}
+	for _, folder := range usualBuildFolders {
+		found.expect(filepath.Join(settings.Root, folder))
+	}
+	for dir, level := settings.Root, 0; len(found.databases) == 0 && level < maxAncestors; level++ {
+		dir = filepath.Dir(dir)
+		found.add(&found.databases, filepath.Join(dir, databaseName))
+		found.add(&found.databases, filepath.Join(dir, "build", databaseName))
+	}
+	atRoot := source.Canonical(filepath.Join(settings.Root, databaseName))
+	newestFirst(found.caches)
+	newestFirst(found.databases)
+	if at := slices.Index(found.databases, atRoot); at > 0 {
+		found.databases = slices.Insert(slices.Delete(found.databases, at, at+1), 0, atRoot)
+	}
+	if chosen := settings.CompileCommands; chosen != "" {
+		if filepath.Ext(chosen) != ".json" {
+			chosen = filepath.Join(chosen, databaseName)
+		}
+		found.databases = []string{source.Canonical(chosen)}
+		found.expect(filepath.Dir(chosen))
+	}
+	return found
+}
+
+// visit notes the build files in dir and returns the folders worth searching below it.
+func (l *layout) visit(dir string) (folders []string) {
+	entries, _ := os.ReadDir(dir)
+	holds := func(name string) bool {
+		return slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == name })
+	}
+	for name, list := range map[string]*[]string{databaseName: &l.databases, cacheName: &l.caches} {
+		if holds(name) {
+			l.add(list, filepath.Join(dir, name))
+		}
+	}
+	if holds(cacheName) && !holds("CMakeLists.txt") || holds("meson-private") || holds("conda-meta") || holds("pyvenv.cfg") {
+		return nil
+	}
+	// make takes the first of its names, and the one beside CMakeFiles is CMake's output.
+	if at := slices.IndexFunc(makefileNames, holds); at >= 0 && !holds("CMakeFiles") {
+		l.add(&l.descriptions, filepath.Join(dir, makefileNames[at]))
+	}
+	for _, entry := range entries {
+		switch name := entry.Name(); {
+		case entry.IsDir():
+			if !strings.HasPrefix(name, ".") && name != "node_modules" && name != "CMakeFiles" {
+				folders = append(folders, filepath.Join(dir, name))
+			}
+		case name == "CMakeLists.txt", name == "setup.py", name == "meson.build", filepath.Ext(name) == ".vcxproj":
+			l.descriptions = append(l.descriptions, filepath.Join(dir, name))
+		}
+	}
+	return folders
+}
+
+func (l *layout) expect(dir string) {
+	l.expected = append(l.expected, filepath.Join(dir, databaseName))
+	l.add(&l.databases, filepath.Join(dir, databaseName))
+	l.add(&l.caches, filepath.Join(dir, cacheName))
+}
+
+func (*layout) add(list *[]string, path string) {
+	if exists(path) {
+		if path = source.Canonical(path); !slices.Contains(*list, path) {
+			*list = append(*list, path)
+		}
+	}
+}
+
+func newestFirst(paths []string) {
+	modified := map[string]time.Time{}
+	for _, path := range paths {
+		if info, err := os.Stat(path); err == nil {
+			modified[path] = info.ModTime()
+		}
+	}
+	slices.SortFunc(paths, func(a, b string) int { return cmp.Or(modified[b].Compare(modified[a]), cmp.Compare(a, b)) })
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}

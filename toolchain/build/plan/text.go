@@ -1,0 +1,200 @@
+package plan
+
+import (
+	"slices"
+	"sort"
+	"strings"
+	"unicode"
+
+	"cudalens/shared/source"
+	"cudalens/toolchain/nvcc"
+)
+
+// MaxText is the longest value that a build file's variable may reach. Anything longer becomes unknown.
+const MaxText = 1 << 20
+
+// Text is an immutable string whose every byte remembers where it was written and whether it is certain to be there.
+type Text struct {
+	value string
+	runs  []run
+}
+
+// run is a stretch of a Text, from start to the next run, that was copied from one place.
+type run struct {
+	start  int
+	path   string
+	offset int
+	maybe  bool
+}
+
+// Unknown is text that cannot be known without running the build.
+var Unknown = Plain(nvcc.Unknown)
+
+// Plain is text that was written nowhere.
+func Plain(value string) Text { return Written(value, "", 0) }
+
+// Written is text that stands for what begins at an offset in a file.
+func Written(value, path string, offset int) Text {
+	if value == "" {
+		return Text{}
+	}
+	return Text{value, []run{{0, path, offset, false}}}
+}
+
+// Cut is a span of a document.
+func Cut(document *nvcc.Document, start, end int) Text {
+	return Written(document.Text[start:end], document.Path, start)
+}
+
+func (t Text) String() string { return t.value }
+
+// Len is the length in bytes.
+func (t Text) Len() int { return len(t.value) }
+
+// Certain reports whether the text is exactly what the build would have.
+func (t Text) Certain() bool {
+	return !strings.Contains(t.value, nvcc.Unknown) && !slices.ContainsFunc(t.runs, func(r run) bool { return r.maybe })
+}
+
+// Maybe marks the text as present only under an undecided condition.
+func (t Text) Maybe() Text {
+	t.runs = slices.Clone(t.runs)
+	for i := range t.runs {
+		t.runs[i].maybe = true
+	}
+	return t
+}
+
+// Slice returns the bytes from start to end.
+func (t Text) Slice(start, end int) Text {
+	if start >= end {
+		return Text{}
+	}
+	result := Text{value: t.value[start:end]}
+	first := sort.Search(len(t.runs), func(i int) bool { return t.runs[i].start > start }) - 1
+	for _, r := range t.runs[first:] {
+		if r.start >= end {
+			break
+		}
+		r.offset += max(0, start-r.start)
+		r.start = max(0, r.start-start)
+		result.runs = append(result.runs, r)
+	}
+	return result
+}
+
+// From returns the bytes from start on.
+func (t Text) From(start int) Text { return t.Slice(start, t.Len()) }
+
+// Concat joins texts with nothing between them.
+func Concat(parts ...Text) Text { return Join(parts, "") }
+
+// Join joins texts with a separator.
+func Join(parts []Text, separator string) Text {
+	if len(parts) == 1 {
+		return parts[0]
+	}
+	var value strings.Builder
+	var runs []run
+	for i, part := range parts {
+		if i > 0 && separator != "" {
+			runs = append(runs, run{start: value.Len()})
+			value.WriteString(separator)
+		}
+		for _, r := range part.runs {
+			r.start += value.Len()
+			runs = append(runs, r)
+		}
+		if value.WriteString(part.value); value.Len() > MaxText {
+			return Unknown
+		}
+	}
+	return Text{value.String(), runs}
+}
+
+// Split cuts the text at each separator, keeping empty parts.
+func (t Text) Split(separator string) []Text {
+	var parts []Text
+	start := 0
+	for part := range strings.SplitSeq(t.value, separator) {
+		parts = append(parts, t.Slice(start, start+len(part)))
+		start += len(part) + len(separator)
+	}
+	return parts
+}
+
+// Fields cuts the text at white space.
+func (t Text) Fields() []Text {
+	var fields []Text
+	end := 0
+	for field := range strings.FieldsSeq(t.value) {
+		start := end + strings.Index(t.value[end:], field)
+		end = start + len(field)
+		fields = append(fields, t.Slice(start, end))
+	}
+	return fields
+}
+
+// Trim drops white space from both ends.
+func (t Text) Trim() Text {
+	start := t.Len() - len(strings.TrimLeftFunc(t.value, unicode.IsSpace))
+	return t.Slice(start, len(strings.TrimRightFunc(t.value, unicode.IsSpace)))
+}
+
+// Location is where the text's first written stretch stands.
+func (t Text) Location() source.Location {
+	var at source.Location
+	for i, r := range t.runs {
+		end := t.Len()
+		if i+1 < len(t.runs) {
+			end = t.runs[i+1].start
+		}
+		// A gap of a byte or two is a quote or a backslash that was removed.
+		if gap := r.offset - at.End; at.Path == "" {
+			at = source.Location{Path: r.path, Span: source.Span{Start: r.offset}}
+		} else if r.path != at.Path || gap < 0 || gap > 2 {
+			break
+		}
+		at.End = r.offset + end - r.start
+	}
+	return at
+}
+
+// Word turns the text into one argument of a command.
+func (t Text) Word() nvcc.Word {
+	return nvcc.Word{Text: t.value, At: t.Location(), Maybe: slices.ContainsFunc(t.runs, func(r run) bool { return r.maybe })}
+}
+
+// Words turns texts into arguments, dropping the empty ones.
+func Words(texts []Text) []nvcc.Word {
+	var words []nvcc.Word
+	for _, text := range texts {
+		if text.Len() > 0 {
+			words = append(words, text.Word())
+		}
+	}
+	return words
+}
+
+// Either is the value of a variable that is a on one path through a build file and b on another.
+// The items that they start with stay certain, and the rest of both are kept as Maybe.
+func Either(a, b Text, separator string) Text {
+	if a.value == b.value && (b.Certain() || !a.Certain()) {
+		return a
+	}
+	boundary := func(t Text, at int) bool { return at == t.Len() || t.value[at] == ' ' || t.value[at] == ';' }
+	common := 0
+	for i := 0; i <= min(a.Len(), b.Len()) && (i == 0 || a.value[i-1] == b.value[i-1]); i++ {
+		if boundary(a, i) && boundary(b, i) {
+			common = i
+		}
+	}
+	restA, restB := a.From(common).Maybe(), b.From(common).Maybe()
+	if a.value == b.value {
+		return b
+	}
+	if restA.Len() > 0 && restB.Len() > 0 && !boundary(restB, 0) {
+		restA = Concat(restA, Plain(separator))
+	}
+	return Concat(a.Slice(0, common), restA, restB)
+}

@@ -1,0 +1,298 @@
+// Package build finds the flags that each file of a project is compiled with, and the line of the build file that gives them.
+// Loading reads files and runs nothing from the project. Where flags cannot be known, it says so and reports nothing about them.
+package build
+
+import (
+	"context"
+	"maps"
+	"path/filepath"
+	"slices"
+	"sync"
+
+	"cudalens/shared/config"
+	"cudalens/shared/finding"
+	"cudalens/shared/source"
+	"cudalens/shared/unit"
+	"cudalens/toolchain/build/plan"
+	"cudalens/toolchain/nvcc"
+	"cudalens/toolchain/toolkit"
+)
+
+// Project is the build of one folder as it was when loaded. It is safe for concurrent use. All paths are canonical.
+type Project struct {
+	// Toolkit is the one that the project's files are read against.
+	Toolkit toolkit.Toolkit
+
+	settings   config.Settings
+	layout     layout
+	files      *plan.Files
+	systemDirs []string
+	// recorded holds the compile databases' entries by file; they outrank what is worked out from build files.
+	recorded map[string][]*entry
+	// observed holds the steps that a build tool printed in a trusted folder.
+	observed map[string][]plan.Step
+	// described reads the build files on first use.
+	described func() map[string][]plan.Step
+
+	dialects     *memo[*nvcc.Dialect]
+	compilations *memo[[]Compilation]
+	runtime      *memo[[]plan.Step]
+	findings     func() map[string][]finding.Finding
+}
+
+// Compilation is one command that compiles a file.
+type Compilation struct {
+	*nvcc.Command
+	File string
+	// System names what described it, such as "CMake". Target and Configuration are empty where it has none.
+	System, Target, Configuration string
+	// Origin is the line to change in order to change the flags.
+	Origin finding.Place
+
+	step plan.Step
+	// author is the build file's own account of a command that a database or a build tool recorded.
+	author *Compilation
+}
+
+// memo computes each key's value once.
+type memo[V any] struct{ values sync.Map }
+
+func (m *memo[V]) get(key string, compute func() V) V {
+	once, _ := m.values.LoadOrStore(key, sync.OnceValue(compute))
+	return once.(func() V)()
+}
+
+// Load reads the build of the project that settings describe. What is broken in it becomes a finding.
+func Load(_ context.Context, settings config.Settings) *Project {
+	settings.Root = source.Canonical(settings.Root)
+	p := &Project{settings: settings, layout: discover(settings), dialects: new(memo[*nvcc.Dialect])}
+	p.read(nil)
+	p.Toolkit = toolkit.Find(settings, p.compiler())
+	p.systemDirs = p.Toolkit.SystemDirs()
+	return p
+}
+
+// WithTexts returns the project as it would be if the given build files were saved with these texts.
+func (p *Project) WithTexts(unsaved map[string][]byte) *Project {
+	for path, text := range unsaved {
+		if saved := p.files.Read(path); saved == nil || saved.Text != string(text) {
+			edited := *p
+			edited.observed = nil
+			edited.read(unsaved)
+			return &edited
+		}
+	}
+	return p
+}
+
+func (p *Project) read(unsaved map[string][]byte) {
+	p.files, p.recorded = plan.NewFiles(unsaved), map[string][]*entry{}
+	for _, path := range p.layout.databases {
+		for _, e := range readDatabase(p.files, path) {
+			p.recorded[e.File] = append(p.recorded[e.File], e)
+		}
+	}
+	p.described = sync.OnceValue(p.describe)
+	p.forget()
+}
+
+func (p *Project) forget() {
+	p.compilations, p.runtime = new(memo[[]Compilation]), new(memo[[]plan.Step])
+	p.findings = sync.OnceValue(p.judgeDescriptions)
+}
+
+// compiler returns the build's own nvcc, or "".
+func (p *Project) compiler() string {
+	for _, path := range slices.Sorted(maps.Keys(p.recorded)) {
+		if source.KindOf(path) == source.CUDASource {
+			return compilerOf(p.recorded[path][0].step())
+		}
+	}
+	described := p.described()
+	for _, path := range slices.Sorted(maps.Keys(described)) {
+		if source.KindOf(path) == source.CUDASource {
+			return compilerOf(described[path][0])
+		}
+	}
+	return ""
+}
+
+func compilerOf(step plan.Step) string {
+	if _, words := nvcc.SplitWrappers(step.Words); len(words) > 0 && nvcc.DriverOf(words[0].Text) == nvcc.NVCC {
+		return words[0].Text
+	}
+	return ""
+}
+
+// Dialect returns what the project's nvcc accepts.
+func (p *Project) Dialect() *nvcc.Dialect { return p.dialectOf(p.compiler()) }
+
+func (p *Project) dialectOf(compiler string) *nvcc.Dialect {
+	// The answer outlives the request that first needs it, so it must not be cut short with that request.
+	return p.dialects.get(compiler, func() *nvcc.Dialect { return nvcc.DialectOf(context.Background(), p.settings, compiler) })
+}
+
+// Sources lists the files that some build compiles.
+func (p *Project) Sources() []string {
+	paths := slices.AppendSeq(slices.Collect(maps.Keys(p.recorded)), maps.Keys(p.described()))
+	paths = slices.AppendSeq(paths, maps.Keys(p.observed))
+	slices.Sort(paths)
+	return slices.Compact(paths)
+}
+
+// Commands returns the commands that compile a file, the likeliest first.
+func (p *Project) Commands(path string) []Compilation {
+	return p.compilations.get(path, func() []Compilation {
+		var described, recorded []Compilation
+		for _, step := range p.describedSteps(path) {
+			if !step.Spare {
+				described = append(described, p.compilation(step))
+			}
+		}
+		for _, step := range p.recordedSteps(path) {
+			recorded = append(recorded, p.attribute(step, described))
+		}
+		if len(recorded) > 0 {
+			return recorded
+		}
+		return described
+	})
+}
+
+func (p *Project) recordedSteps(path string) []plan.Step {
+	var steps []plan.Step
+	for _, e := range p.recorded[path] {
+		steps = append(steps, e.step())
+	}
+	if len(steps) == 0 {
+		return p.observed[path]
+	}
+	return steps
+}
+
+func (p *Project) compilation(step plan.Step) Compilation {
+	dialect := p.dialectOf(compilerOf(step))
+	if step.Foreign {
+		dialect = dialect.Assuming()
+	}
+	command := nvcc.Parse(dialect, nvcc.Invocation{Words: step.Words, Dir: step.Dir})
+	for _, path := range command.OptionFiles {
+		p.files.Read(path)
+	}
+	return Compilation{
+		Command: command, File: step.File, System: step.System, Target: step.Target, Configuration: step.Configuration,
+		Origin: p.place(step.Origin), step: step,
+	}
+}
+
+// attribute traces a recorded command back to the build file that most likely produced it.
+func (p *Project) attribute(step plan.Step, described []Compilation) Compilation {
+	if len(described) == 0 {
+		return p.compilation(step)
+	}
+	written := map[string]source.Location{}
+	best, bestScore := 0, 0
+	for i, candidate := range described {
+		score := 0
+		for _, word := range candidate.Words {
+			if slices.ContainsFunc(step.Words, func(w nvcc.Word) bool { return w.Text == word.Text }) {
+				score++
+			}
+		}
+		if candidate.Target == step.Target {
+			score += len(step.Words)
+		}
+		if score > bestScore {
+			best, bestScore = i, score
+		}
+	}
+	author := &described[best]
+	for _, word := range author.Words {
+		if word.At.Path != "" {
+			written[word.Text] = word.At
+		}
+	}
+	step.Words = slices.Clone(step.Words)
+	for i, word := range step.Words {
+		if at, ok := written[word.Text]; ok {
+			step.Words[i].At = at
+		}
+	}
+	step.Origin, step.Add, step.Configuration = author.step.Origin, author.step.Add, author.Configuration
+	result := p.compilation(step)
+	result.author = author
+	return result
+}
+
+func (p *Project) place(at source.Location) finding.Place {
+	if document := p.document(at); document != nil {
+		return document.Place(at.Span)
+	}
+	return finding.Place{File: at.Path}
+}
+
+func (p *Project) document(at source.Location) *nvcc.Document {
+	if at.Path == "" {
+		return nil
+	}
+	return p.files.Read(at.Path)
+}
+
+// Unit returns what the meaning of a file depends on, whether or not a build mentions it.
+func (p *Project) Unit(path string) unit.Unit {
+	u := unit.Unit{Path: path, CUDA: source.KindOf(path).IsCUDA()}
+	if commands := p.Commands(path); len(commands) > 0 {
+		u = commands[0].Unit(path)
+		u.Known = u.Known && !commands[0].step.Incomplete
+	}
+	u.IncludeDirs = append(u.IncludeDirs, p.settings.IncludeDirs...)
+	u.SystemDirs = append(u.SystemDirs, p.systemDirs...)
+	for _, define := range p.settings.Defines {
+		u.Defines = append(u.Defines, nvcc.ParseDefine(define))
+	}
+	if chosen := p.settings.Architecture; chosen != "" && !p.namesArchitecture(path) {
+		u.Architectures = []string{chosen}
+	}
+	u.ToolkitVersion = p.Toolkit.Version
+	return u
+}
+
+func (p *Project) namesArchitecture(path string) bool {
+	commands := p.Commands(path)
+	if len(commands) == 0 {
+		return false
+	}
+	_, named := commands[0].Last("gpu-architecture", "generate-code")
+	return named && len(commands[0].Architectures()) > 0
+}
+
+// BuildFiles lists the build files that can have findings.
+func (p *Project) BuildFiles() []string {
+	paths := slices.Collect(maps.Keys(p.findings()))
+	for _, problem := range p.files.Problems() {
+		paths = append(paths, problem.File)
+	}
+	slices.Sort(paths)
+	return slices.Compact(paths)
+}
+
+// Files lists what to watch: the files that were read, and the places where a compile database may appear.
+func (p *Project) Files() []string {
+	p.described()
+	paths := slices.Concat(p.files.Paths(), p.layout.expected)
+	slices.Sort(paths)
+	return slices.Compact(paths)
+}
+
+// Affects reports whether a change to, or the creation or deletion of, a file calls for loading the project again.
+func (p *Project) Affects(path string) bool {
+	if p.files.Asked(path) || filepath.Base(path) == cacheName || slices.Contains(p.layout.expected, filepath.Join(path, databaseName)) {
+		return true
+	}
+	if source.KindOf(path) == source.CUDASource {
+		// A build may find its sources by pattern.
+		_, listed := p.described()[path]
+		return len(p.layout.descriptions) > 0 && listed != exists(path) && len(p.recorded[path]) == 0
+	}
+	return IsBuildFile(path)
+}

@@ -1,0 +1,164 @@
+package nvcc
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"cudalens/shared/finding"
+)
+
+// hostOption matches the families of options that GCC and Clang take and nvcc does not.
+var hostOption = regexp.MustCompile(`^(-[fW][a-zA-Z].*|-W|-m[a-z0-9].*|-g(\d|gdb\d?|dwarf.*|split-dwarf|line-tables-only|mlt|z.*|no-.*|column-info)|-O(g|s|z|fast)?|` +
+	`-(pthread|pedantic.*|pipe|ansi|rdynamic|static.*|s|pie|no-pie|nostd.*|stdlib=.*|iquote.*|idirafter.*|isysroot.*|traditional.*|openmp|qopenmp|-?coverage|-sysroot.*|-param.*))$`)
+
+// clangSpellings gives nvcc's form of options that people bring over from Clang.
+var clangSpellings = map[string]string{"--cuda-gpu-arch": "-arch", "--offload-arch": "-arch", "-fgpu-rdc": "-rdc=true", "-fcuda-rdc": "-rdc=true"}
+
+func (c *Command) checkUnknown(word Word) {
+	switch {
+	case c.has("forward-unknown-to-host-compiler", "forward-unknown-opts"):
+		c.forwarded = append(c.forwarded, word)
+	case c.has("forward-unknown-to-host-linker"):
+	case c.lacks("forward-unknown-to-host-compiler", "forward-unknown-opts", "forward-unknown-to-host-linker"):
+		c.rejectUnknown(word)
+	default:
+		// The command may forward it, and then only what no host compiler takes is wrong.
+		c.forwarded = append(c.forwarded, word)
+	}
+}
+
+func (c *Command) rejectUnknown(word Word) {
+	words, text := []Word{word}, word.Text
+	better := c.dialect.respell(text)
+	if better == "" && !hostOption.MatchString(text) {
+		better = c.dialect.correct(text)
+	}
+	switch linker, forLinker := strings.CutPrefix(text, "-Wl,"); {
+	case better != "":
+		c.reject(UnknownOption, words, "nvcc has no option %s. Did you mean %s?", text, better).replace(better)
+	case forLinker:
+		c.reject(HostFlag, words, "nvcc does not take %s. Hand it to the linker as -Xlinker=%s.", text, linker).replace("-Xlinker=" + linker)
+	case hostOption.MatchString(text):
+		wrapped := "-Xcompiler=" + text
+		problem := c.reject(HostFlag, words, "%s is an option of the host compiler, not of nvcc. Write %s.", text, wrapped)
+		if !strings.Contains(text, ",") {
+			problem.replace(wrapped)
+		}
+	default:
+		c.soften(c.reject(UnknownOption, words, "nvcc has no option %s in %s. Remove it, or put -Xcompiler before it if it is for the host compiler.", text, c.dialect.Name))
+	}
+}
+
+// respell returns the right way to write an option whose name is right but for its dashes, case or punctuation.
+func (d *Dialect) respell(text string) string {
+	name, _, _ := strings.Cut(text, "=")
+	value := text[len(name):]
+	if own, ok := clangSpellings[name]; ok {
+		return own + value
+	}
+	bare := strings.TrimLeft(name, "-")
+	for _, spelling := range []string{"-" + bare, "--" + bare} {
+		if d.bySpelling[spelling] != nil {
+			return spelling + value
+		}
+	}
+	for _, spelling := range d.spellingsLike(name) {
+		if len(bare) > 2 && letters(spelling) == letters(name) {
+			return spelling + value
+		}
+	}
+	for _, spelling := range []string{"-isystem", "-include", "-maxrregcount", "-arch", "-x", "-o"} {
+		rest, ok := strings.CutPrefix(text, spelling)
+		if ok && d.bySpelling[spelling].allows(rest) && (len(spelling) > 2 || spelling == "-x" || isInputName(rest)) && (spelling != "-arch" || parseTarget(rest).number > 0) {
+			return spelling + "=" + rest
+		}
+	}
+	return ""
+}
+
+// correct returns the option that a mistyped one is nearest to, or "".
+func (d *Dialect) correct(text string) string {
+	if text == "-gG" || text == "-Gg" {
+		return "-G"
+	}
+	name, _, _ := strings.Cut(text, "=")
+	if best := nearest(name, d.spellingsLike(name)); best != "" {
+		return best + text[len(name):]
+	}
+	return ""
+}
+
+// spellingsLike lists the documented spellings, those with as many dashes as name first.
+func (d *Dialect) spellingsLike(name string) []string {
+	var same, other []string
+	for _, option := range d.Options {
+		for _, spelling := range option.Spellings() {
+			switch {
+			case option.Summary == "" && !strings.HasPrefix(spelling, "-X"):
+			case strings.HasPrefix(spelling, "--") == strings.HasPrefix(name, "--"):
+				same = append(same, spelling)
+			default:
+				other = append(other, spelling)
+			}
+		}
+	}
+	return append(same, other...)
+}
+
+var punctuation = strings.NewReplacer("-", "", "_", "")
+
+func letters(name string) string { return strings.ToLower(punctuation.Replace(name)) }
+
+// nearest returns the first candidate within a typing slip or two of name, or "".
+func nearest(name string, candidates []string) string {
+	name = letters(name)
+	best, limit := "", min(3, (len(name)+1)/4)
+	for _, candidate := range candidates {
+		other := letters(candidate)
+		if max(len(name)-len(other), len(other)-len(name)) > limit {
+			continue
+		}
+		if slips := distance(name, other); slips <= limit {
+			best, limit = candidate, slips-1
+		}
+	}
+	return best
+}
+
+// distance counts the insertions, deletions, changes and swaps between two words.
+func distance(a, b string) int {
+	rows := make([][]int, len(a)+1)
+	for i := range rows {
+		rows[i] = make([]int, len(b)+1)
+		for j := range rows[i] {
+			if i == 0 || j == 0 {
+				rows[i][j] = i + j
+				continue
+			}
+			change := rows[i-1][j-1]
+			if a[i-1] != b[j-1] {
+				change++
+			}
+			rows[i][j] = min(change, rows[i-1][j]+1, rows[i][j-1]+1)
+			if i > 1 && j > 1 && a[i-1] == b[j-2] && a[i-2] == b[j-1] {
+				rows[i][j] = min(rows[i][j], rows[i-2][j-2]+1)
+			}
+		}
+	}
+	return rows[len(a)][len(b)]
+}
+
+// checkLibraries catches a mistyped -lineinfo, which nvcc reads as -l and the name of a library.
+func (c *Command) checkLibraries() {
+	for _, use := range c.all("library") {
+		if len(use.Words) > 1 || nearest(use.Words[0].Text, []string{"-lineinfo"}) == "" {
+			continue
+		}
+		severity, effect := finding.Warning, "gives no line info"
+		if slices.Contains([]phase{linking, running}, c.phase()) && !c.Opaque {
+			severity, effect = finding.Error, "fails to link"
+		}
+		c.report(severity, UnknownOption, use.Words, "nvcc reads %s as the library %q, and %s. Did you mean -lineinfo?", use.text(), use.Value, effect).replace("-lineinfo")
+	}
+}
