@@ -80,8 +80,8 @@ func (s *session) firstColumn() int {
 func (s *session) modules(ctx context.Context, arguments godap.ModulesArguments) (godap.ModulesResponseBody, error) {
 	modules, err := s.view().Modules(ctx)
 	all := []godap.Module{}
-	for i, module := range modules {
-		all = append(all, godap.Module{Id: i + 1, Name: module.Name, Path: module.Path, SymbolStatus: module.Debug})
+	for _, module := range modules {
+		all = append(all, godap.Module{Id: cmp.Or(module.Path, module.Name), Name: module.Name, Path: module.Path, SymbolStatus: module.Debug})
 	}
 	return godap.ModulesResponseBody{Modules: window(all, arguments.StartModule, arguments.ModuleCount), TotalModules: len(all)}, err
 }

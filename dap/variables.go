@@ -7,9 +7,9 @@ import (
 
 	godap "github.com/google/go-dap"
 
-	"cudalens/dap/values"
 	"cudalens/dap/view"
 	"cudalens/toolchain/debugger"
+	"cudalens/toolchain/values"
 )
 
 func init() {

@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"cudalens/dap/values"
 	"cudalens/toolchain/debugger"
 	"cudalens/toolchain/mi"
+	"cudalens/toolchain/values"
 )
 
 var (
@@ -93,7 +93,12 @@ func debuggerWords(job *debugger.Job, before, typed string) []string {
 	fields, _ := job.Run("-complete " + mi.Quote(before+typed))
 	var words []string
 	for _, match := range fields.Strings("matches") {
-		words = append(words, strings.TrimPrefix(match, before))
+		// Signatures and template arguments would bury the names.
+		word := strings.TrimPrefix(match, before)
+		if end := strings.IndexAny(word, "<(:"); end > 0 {
+			word = word[:end]
+		}
+		words = append(words, word)
 	}
 	return words
 }

@@ -10,9 +10,9 @@ import (
 
 	"github.com/ianlancetaylor/demangle"
 
-	"cudalens/dap/values"
 	"cudalens/toolchain/debugger"
 	"cudalens/toolchain/mi"
+	"cudalens/toolchain/values"
 )
 
 const (

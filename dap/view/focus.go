@@ -42,13 +42,13 @@ func (v *View) Focus(ctx context.Context) (*Focus, error) {
 	if err != nil || stop.Focus == nil {
 		return nil, nil
 	}
-	var k kernel
+	var k debugger.Kernel
 	err = v.debugger.Do(ctx, func(job *debugger.Job) error {
 		k, err = v.kernelOf(job, *stop.Focus)
 		return err
 	})
 	at := stop.Focus
-	return &Focus{at.Kernel, k.name, triple(at.Block), triple(at.Thread), at.Device, at.SM, at.Warp, at.Lane, triple(k.gridDim), triple(k.blockDim)}, err
+	return &Focus{at.Kernel, k.Name, at.Block.Triple(), at.Thread.Triple(), at.Device, at.SM, at.Warp, at.Lane, k.GridDim.Triple(), k.BlockDim.Triple()}, err
 }
 
 // Target names a GPU thread. What it leaves out stays as it is, if such a thread exists.
@@ -141,7 +141,7 @@ func (v *View) Find(ctx context.Context, target Target) (focus debugger.Focus, e
 			return nil
 		}
 		// What was left out may not exist in the new block or warp, so any thread that matches will do.
-		lanes, _ := table(job, "warps "+target.String())
+		lanes, _ := job.Table("warps " + target.String())
 		for _, warp := range lanes[:min(1, len(lanes))] {
 			thread := warp.String("threadIdx")
 			if len(target.Thread) > 0 {

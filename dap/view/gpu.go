@@ -4,57 +4,28 @@ import (
 	"fmt"
 	"math/bits"
 	"slices"
-	"strings"
 
-	"cudalens/dap/values"
 	"cudalens/toolchain/debugger"
-	"cudalens/toolchain/mi"
+	"cudalens/toolchain/values"
 )
 
 const warpSize = 32
 
-// table runs one of cuda-gdb's listings, such as "warps kernel 0", and returns its rows.
-func table(job *debugger.Job, listing string) ([]mi.Tuple, error) {
-	fields, err := job.Run("-cuda-info-" + listing)
-	for name := range fields {
-		if strings.HasSuffix(name, "Table") {
-			return fields.Tuple(name).Tuples("body"), nil
-		}
-	}
-	return nil, err
-}
-
-// kernel is one launch.
-type kernel struct {
-	id, device, grid  int
-	name, status      string
-	gridDim, blockDim debugger.Dim3
-}
-
-func (v *View) listKernels(job *debugger.Job) ([]kernel, error) {
-	rows, err := table(job, "kernels")
-	var kernels []kernel
-	for _, fields := range rows {
-		name, _, found := strings.Cut(fields.String("invocation"), "(,args=")
-		if open := strings.LastIndexByte(name, '('); !found && open > 0 && strings.HasSuffix(name, ")") {
-			name = name[:open]
-		}
-		k := kernel{
-			fields.Int("kernel"), fields.Int("device"), fields.Int("grid"), name, strings.ToLower(fields.String("status")),
-			debugger.ParseDim3(fields.String("gridDim")), debugger.ParseDim3(fields.String("blockDim")),
-		}
-		kernels, v.kernels[[2]int{k.id, k.grid}] = append(kernels, k), k
+func (v *View) listKernels(job *debugger.Job) ([]debugger.Kernel, error) {
+	kernels, err := job.Kernels()
+	for _, k := range kernels {
+		v.kernels[[2]int{k.ID, k.Grid}] = k
 	}
 	return kernels, err
 }
 
 // kernelOf finds a thread's launch, which is asked for only once.
-func (v *View) kernelOf(job *debugger.Job, focus debugger.Focus) (kernel, error) {
+func (v *View) kernelOf(job *debugger.Job, focus debugger.Focus) (debugger.Kernel, error) {
 	key := [2]int{focus.Kernel, focus.Grid}
 	if _, known := v.kernels[key]; !known {
 		clear(v.kernels)
 		if _, err := v.listKernels(job); err != nil {
-			return kernel{}, err
+			return debugger.Kernel{}, err
 		}
 	}
 	return v.kernels[key], nil
@@ -73,7 +44,7 @@ func indexAt(position int, size debugger.Dim3) debugger.Dim3 {
 func (v *View) gpuRows(r *values.Reader) ([]row, error) {
 	job := r.Job()
 	place := job.Place()
-	devices, err := table(job, "devices")
+	devices, err := job.Table("devices")
 	if err != nil {
 		return nil, err
 	}
@@ -83,14 +54,14 @@ func (v *View) gpuRows(r *values.Reader) ([]row, error) {
 		k := v.kernels[[2]int{focus.Kernel, focus.Grid}]
 		rows = append(rows,
 			note("threadIdx", focus.Thread.String()), note("blockIdx", focus.Block.String()),
-			note("blockDim", k.blockDim.String()), note("gridDim", k.gridDim.String()),
+			note("blockDim", k.BlockDim.String()), note("gridDim", k.GridDim.String()),
 			v.blockRow(place, k, focus.Block, "this block", fmt.Sprintf("SM %d, warp %d, lane %d", focus.SM, focus.Warp, focus.Lane)))
 	}
 	for _, device := range devices {
 		var launches []row
 		for _, k := range kernels {
-			if k.device == device.Int("device") {
-				text := fmt.Sprintf("%s<<<%s, %s>>>, %s", k.name, k.gridDim, k.blockDim, k.status)
+			if k.Device == device.Int("device") {
+				text := fmt.Sprintf("%s, %s", k, k.Status)
 				launches = append(launches, v.kernelRow(job, k, text))
 			}
 		}
@@ -108,20 +79,20 @@ func counted(count int, noun string) string {
 }
 
 // kernelRow lists the blocks that are on the GPU. There are a few thousand at most, however large the grid.
-func (v *View) kernelRow(job *debugger.Job, k kernel, text string) row {
+func (v *View) kernelRow(job *debugger.Job, k debugger.Kernel, text string) row {
 	place := job.Place()
-	ranges, err := table(job, fmt.Sprint("blocks kernel ", k.id))
+	ranges, err := job.Table(fmt.Sprint("blocks kernel ", k.ID))
 	if err != nil {
-		return row{Value: values.Failure(fmt.Sprint("kernel ", k.id), err)}
+		return row{Value: values.Failure(fmt.Sprint("kernel ", k.ID), err)}
 	}
 	var blocks []debugger.Dim3
 	for _, fields := range ranges {
-		first := linear(debugger.ParseDim3(fields.String("from")+fields.String("blockIdx")), k.gridDim)
+		first := linear(debugger.ParseDim3(fields.String("from")+fields.String("blockIdx")), k.GridDim)
 		for position := range max(1, fields.Int("count")) {
-			blocks = append(blocks, indexAt(first+position, k.gridDim))
+			blocks = append(blocks, indexAt(first+position, k.GridDim))
 		}
 	}
-	shown := note(fmt.Sprint("kernel ", k.id), fmt.Sprintf("%s, %d of %s here", text, len(blocks), counted(volume(k.gridDim), "block")))
+	shown := note(fmt.Sprint("kernel ", k.ID), fmt.Sprintf("%s, %d of %s here", text, len(blocks), counted(volume(k.GridDim), "block")))
 	shown.place, shown.Length = place, len(blocks)
 	shown.rows = func(_ *values.Reader, start, count int) ([]row, error) {
 		var rows []row
@@ -133,7 +104,7 @@ func (v *View) kernelRow(job *debugger.Job, k kernel, text string) row {
 	return shown
 }
 
-func (v *View) blockRow(place debugger.Place, k kernel, block debugger.Dim3, name, text string) row {
+func (v *View) blockRow(place debugger.Place, k debugger.Kernel, block debugger.Dim3, name, text string) row {
 	return branch(name, text, place, func(r *values.Reader) ([]row, error) {
 		threads, err := v.threadsOf(r.Job(), k, block)
 		var rows []row

@@ -10,9 +10,9 @@ import (
 	"slices"
 	"strings"
 
-	"cudalens/dap/values"
 	"cudalens/toolchain/debugger"
 	"cudalens/toolchain/mi"
+	"cudalens/toolchain/values"
 )
 
 // The states of a GPU thread. A divergent one waits while other lanes of its warp take another path.
@@ -48,8 +48,6 @@ type BlockThread struct {
 	value    values.Value
 }
 
-func triple(index debugger.Dim3) [3]int { return [3]int{index.X, index.Y, index.Z} }
-
 // innermost is the first frame that has source, or else the very first.
 func innermost(stack []debugger.Frame) debugger.Frame {
 	if len(stack) == 0 {
@@ -66,26 +64,26 @@ func (t BlockThread) location() string {
 }
 
 // threadsOf lists every thread of a block, and where each one is.
-func (v *View) threadsOf(job *debugger.Job, k kernel, block debugger.Dim3) ([]BlockThread, error) {
-	return v.threadRange(job, k, block, fmt.Sprintf("lanes kernel %d block %s", k.id, block), 0, volume(k.blockDim))
+func (v *View) threadsOf(job *debugger.Job, k debugger.Kernel, block debugger.Dim3) ([]BlockThread, error) {
+	return v.threadRange(job, k, block, fmt.Sprintf("lanes kernel %d block %s", k.ID, block), 0, volume(k.BlockDim))
 }
 
-func (v *View) threadRange(job *debugger.Job, k kernel, block debugger.Dim3, listing string, first, count int) ([]BlockThread, error) {
-	lanes, err := table(job, listing)
+func (v *View) threadRange(job *debugger.Job, k debugger.Kernel, block debugger.Dim3, listing string, first, count int) ([]BlockThread, error) {
+	lanes, err := job.Table(listing)
 	if err != nil {
 		return nil, err
 	}
 	threads := make([]BlockThread, count)
 	for i := range threads {
-		index := indexAt(first+i, k.blockDim)
+		index := indexAt(first+i, k.BlockDim)
 		threads[i] = BlockThread{
-			Thread: triple(index), Warp: (first + i) / warpSize, Lane: i % warpSize, State: exited,
-			place: debugger.Place{Stop: v.stop, Focus: debugger.Focus{Kernel: k.id, Block: block, Thread: index}},
+			Thread: index.Triple(), Warp: (first + i) / warpSize, Lane: i % warpSize, State: exited,
+			place: debugger.Place{Stop: v.stop, Focus: debugger.Focus{Kernel: k.ID, Block: block, Thread: index}},
 		}
 	}
 	stacks := map[uint64][]debugger.Frame{}
 	for _, lane := range lanes {
-		at := linear(debugger.ParseDim3(lane.String("threadIdx")), k.blockDim) - first
+		at := linear(debugger.ParseDim3(lane.String("threadIdx")), k.BlockDim) - first
 		if at < 0 || at >= count {
 			continue
 		}
@@ -120,10 +118,10 @@ func (v *View) survey(ctx context.Context, frame Frame, wholeBlock bool, express
 		if err != nil {
 			return err
 		}
-		if first := linear(focus.Thread, k.blockDim) / warpSize * warpSize; wholeBlock {
+		if first := linear(focus.Thread, k.BlockDim) / warpSize * warpSize; wholeBlock {
 			threads, err = v.threadsOf(job, k, focus.Block)
 		} else {
-			threads, err = v.threadRange(job, k, focus.Block, "lanes", first, min(warpSize, volume(k.blockDim)-first))
+			threads, err = v.threadRange(job, k, focus.Block, "lanes", first, min(warpSize, volume(k.BlockDim)-first))
 		}
 		if err == nil && expression != "" {
 			v.readAll(job, threads, v.functionOf(frame), expression)
@@ -221,7 +219,7 @@ func (v *View) evaluateAcross(ctx context.Context, frame Frame, kind, expression
 	if err != nil {
 		return row{}, err
 	}
-	rows, shown := make([]row, len(threads)), make([]values.Value, len(threads))
+	rows, texts := make([]row, len(threads)), make([]string, len(threads))
 	var failure error
 	readable := false
 	for i, t := range threads {
@@ -236,12 +234,17 @@ func (v *View) evaluateAcross(ctx context.Context, frame Frame, kind, expression
 			failure, readable = cmp.Or(failure, t.value.Err), readable || t.value.Err == nil
 		}
 		rows[i].Name, rows[i].Path = name, ""
-		shown[i] = rows[i].Value
+		if texts[i] = t.value.Text; t.State == exited || t.value.Err != nil {
+			texts[i] = "-"
+		}
 	}
 	if !readable && failure != nil {
 		return row{}, failure
 	}
-	return branch("", values.Group("", shown, false).Text, frame.Place, func(*values.Reader) ([]row, error) { return rows, nil }), nil
+	if len(texts) > warpSize {
+		texts = append(texts[:warpSize], "…")
+	}
+	return branch("", "{"+strings.Join(texts, ", ")+"}", frame.Place, func(*values.Reader) ([]row, error) { return rows, nil }), nil
 }
 
 // marks warn that a thread's value was not read where the thread in focus is.

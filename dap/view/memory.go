@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"strconv"
 
-	"cudalens/dap/values"
 	"cudalens/toolchain/debugger"
+	"cudalens/toolchain/values"
 )
 
 // maxRead is the most that one request reads.

@@ -1,6 +1,7 @@
 package view
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -20,6 +21,7 @@ type Module struct {
 	Name, Path string
 	// Debug says in words how much debug info it has.
 	Debug string
+	rank  int
 }
 
 var levelWords = map[fatbin.Level]string{fatbin.Full: "full (-G)", fatbin.Lines: "lines only (-lineinfo)", fatbin.None: "none"}
@@ -39,6 +41,8 @@ func (v *View) Modules(ctx context.Context) ([]Module, error) {
 		}
 		return err
 	})
+	// The driver's own kernels go last.
+	slices.SortStableFunc(modules, func(a, b Module) int { return cmp.Compare(a.rank, b.rank) })
 	return modules, err
 }
 
@@ -64,6 +68,9 @@ func describeModule(path string, hasSymbols bool) (Module, bool) {
 		return Module{Name: "device code", Debug: "device debug info: present"}, hasSymbols
 	}
 	module = Module{Name: "device code of " + kernels[0].BareName(), Debug: deviceLevels(kernels)}
+	if kernels[0].Debug == fatbin.None {
+		module.rank = 1
+	}
 	if len(kernels) > 1 {
 		module.Name += fmt.Sprintf(" and %d more", len(kernels)-1)
 	}

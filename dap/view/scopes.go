@@ -6,8 +6,8 @@ import (
 	"regexp"
 	"strings"
 
-	"cudalens/dap/values"
 	"cudalens/toolchain/debugger"
+	"cudalens/toolchain/values"
 )
 
 // Scope is a top-level group of a frame's variables.

@@ -7,8 +7,8 @@ import (
 	"regexp"
 	"strings"
 
-	"cudalens/dap/values"
 	"cudalens/toolchain/debugger"
+	"cudalens/toolchain/values"
 )
 
 // Thread is a host thread, or with ID 0 the GPU thread in focus.

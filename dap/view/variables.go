@@ -4,8 +4,8 @@ import (
 	"context"
 	"fmt"
 
-	"cudalens/dap/values"
 	"cudalens/toolchain/debugger"
+	"cudalens/toolchain/values"
 )
 
 // Without paging by the client, a list longer than these is split into groups of groupSize, 100 times that, and so on.

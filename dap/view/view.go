@@ -6,8 +6,8 @@ package view
 import (
 	"context"
 
-	"cudalens/dap/values"
 	"cudalens/toolchain/debugger"
+	"cudalens/toolchain/values"
 )
 
 // View serves one debug session. Its methods must be called from one goroutine. The zero value is ready for Use.
@@ -16,7 +16,7 @@ type View struct {
 	// lastHandle only grows, so that no number is ever reused.
 	lastHandle  int
 	hostThreads []Thread
-	kernels     map[[2]int]kernel
+	kernels     map[[2]int]debugger.Kernel
 	atStop
 }
 
@@ -34,7 +34,7 @@ type atStop struct {
 // Use binds the view to a session's debugger, which a restart replaces.
 func (v *View) Use(d *debugger.Debugger) *View {
 	if v.debugger != d {
-		*v = View{debugger: d, lastHandle: v.lastHandle, kernels: map[[2]int]kernel{}}
+		*v = View{debugger: d, lastHandle: v.lastHandle, kernels: map[[2]int]debugger.Kernel{}}
 	}
 	return v
 }

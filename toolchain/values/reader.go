@@ -20,6 +20,8 @@ type Reader struct {
 	layout *Layout
 	// types remembers ptype's answers by expression.
 	types map[string]*cType
+	// pinned says that an expression was given addresses or values that are true only of this thread.
+	pinned bool
 	// clobbered remembers the answer of calleeClobbers.
 	clobbered *bool
 }
@@ -68,6 +70,9 @@ func plainError(err error) error {
 	refusal, ok := errors.AsType[*mi.Error](err)
 	if !ok {
 		return err
+	}
+	if strings.Contains(refusal.Message, "optimized out") {
+		return errors.New("optimized out")
 	}
 	if match := missingFromCore.FindStringSubmatch(refusal.Message); match != nil {
 		return fmt.Errorf("the core dump holds no memory at %s", match[2])
@@ -149,6 +154,7 @@ func (r *Reader) contents(o object) (string, error) {
 	if o.space == "" {
 		return o.expr, nil
 	}
+	r.pinned = true
 	o, err := r.typed(o)
 	if err != nil {
 		return "", err

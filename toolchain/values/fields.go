@@ -105,6 +105,7 @@ func (r *Reader) declaredFields(o object, t *cType, owner string, depth int) []f
 // copyBitField reads a member that has no address by copying its whole record.
 func (r *Reader) copyBitField(whole, member object, name string) (object, error) {
 	value, err := r.integer(fmt.Sprintf("($cudalens_copy = *(%s%s *)&%s).%s", r.qualifier(whole.space), whole.resolved.name, whole.expr, name))
+	r.pinned = true
 	member.expr, member.space, member.fixed = fmt.Sprintf("((typeof(%s))%dUL)", member.expr, value), "", true
 	return member, err
 }

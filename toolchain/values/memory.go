@@ -73,8 +73,9 @@ func (r *Reader) ReadMemory(at Address, size int) ([]byte, error) {
 			return data, err
 		} else if err != nil {
 			step /= 2
+		} else {
+			data, step = append(data, chunk...), min(2*step, chunkSize)
 		}
-		data = append(data, chunk...)
 	}
 	return data, nil
 }

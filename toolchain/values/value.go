@@ -220,14 +220,6 @@ func summarise(rows []Value, total int, named bool) string {
 	return "{" + strings.Join(parts, ", ") + "}"
 }
 
-// Group is a value whose children are known already.
-func Group(name string, rows []Value, named bool) Value {
-	return Value{
-		Name: name, Text: summarise(rows[:min(len(rows), summaryWidth)], len(rows), named),
-		Children: func(*Reader, int, int) []Value { return rows },
-	}
-}
-
 // indexed is a value with length children, whose text shows the first few.
 func (r *Reader) indexed(length, depth int, cheap, named bool, page func(r *Reader, start, count, depth int) []Value) Value {
 	v := Value{Length: length, Cheap: cheap}

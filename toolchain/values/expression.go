@@ -18,8 +18,6 @@ type rewriter struct {
 	*Reader
 	// readOnly refuses calls and assignments.
 	readOnly bool
-	// pinned says that the result holds addresses or values that are true only of this thread.
-	pinned bool
 }
 
 // cursor is the tokens that are still to be read.
@@ -51,7 +49,7 @@ func (w *rewriter) sequence(rest cursor) (object, error) {
 		if rest.peek().is("+", "-") && len(parts) == 0 {
 			operand = w.decay(operand)
 		}
-		text, err := w.value(operand)
+		text, err := w.contents(operand)
 		if err != nil {
 			return operand, err
 		}
@@ -66,12 +64,6 @@ func (w *rewriter) sequence(rest cursor) (object, error) {
 		return w.once(result)
 	}
 	return result, nil
-}
-
-// value is an operand's text for the debugger to compute with.
-func (w *rewriter) value(o object) (string, error) {
-	w.pinned = w.pinned || o.space != ""
-	return w.contents(o)
 }
 
 // decay unwraps a device_ptr or an iterator that is used in arithmetic.
@@ -131,7 +123,7 @@ func (w *rewriter) unary(rest *cursor) (object, error) {
 }
 
 func (w *rewriter) apply(prefix string, o object, suffix string) (object, error) {
-	text, err := w.value(o)
+	text, err := w.contents(o)
 	result := object{expr: "(" + prefix + text + suffix + ")", fixed: true}
 	if operator := prefix + suffix; err == nil && (operator == "++" || operator == "--") {
 		return w.once(result)
@@ -155,7 +147,7 @@ func (w *rewriter) cast(to string, o object) (object, error) {
 	if strings.Contains(to, "*") {
 		o = w.decay(o)
 	}
-	text, err := w.value(o)
+	text, err := w.contents(o)
 	result := object{hint: cmp.Or(o.hint, o.space), fixed: true}
 	if typed, unknown := w.typed(o); unknown == nil && w.onGPU() && typed.resolved.elem != nil {
 		// Cast directly, a kernel's parameter is fetched from the wrong place.
@@ -226,139 +218,16 @@ func (w *rewriter) operand(tokens []token) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return w.value(o)
-}
-
-// subscript indexes an array, a pointer or a container, or dereferences it where index is empty.
-func (w *rewriter) subscript(o object, index string) (object, error) {
-	typed, err := w.typed(o)
-	if err != nil {
-		return o, err
-	}
-	l, err := w.listOf(typed)
-	switch {
-	case errors.Is(err, errOtherLayout) || err == nil && len(l.shape) > 1:
-		// The debugger may call an operator of the program's here.
-		text, err := w.value(o)
-		result := object{expr: text + "[" + index + "]"}
-		if index == "" {
-			result.expr = "(*" + text + ")"
-		}
-		if err == nil && typed.resolved.kind == record {
-			return w.once(result)
-		}
-		return result, err
-	case err != nil:
-		return o, err
-	case index == "":
-		return l.element(0), nil
-	}
-	if typed.resolved.kind == record && !l.unbounded {
-		w.pinned = true
-		if at, err := w.integer(index); err == nil && at >= uint64(l.shape[0]) {
-			return o, fmt.Errorf("index %d is outside this container, which has %d elements", int64(at), l.shape[0])
-		}
-	}
-	if l.strides[0] != 1 {
-		index = fmt.Sprintf("%d * %s", l.strides[0], index)
-	}
-	l.base.expr, l.base.declared, l.base.path = l.base.expr+"["+index+"]", "", ""
-	return l.base, nil
-}
-
-// listOf finds the elements that a typed array, pointer or container stands for.
-func (r *Reader) listOf(o object) (list, error) {
-	if o.resolved.kind == array {
-		return arrayList(o), nil
-	}
-	p, err := r.rawPointer(o)
-	if err != nil && o.resolved.kind == record {
-		return r.storage(o)
-	} else if err != nil || p.resolved.elem.name == "function" {
-		return list{}, errOtherLayout
-	}
-	base, err := r.elementsAt(p)
-	l := rangeOf(base, 1)
-	l.unbounded = true
-	return l, err
-}
-
-// access reads the member or the method call that follows a dot or an arrow.
-func (w *rewriter) access(o object, operator string, rest *cursor) (object, error) {
-	o, err := w.typed(o)
-	if err != nil {
-		return o, err
-	}
-	// The debugger takes a dot for an arrow, so this must too.
-	if _, notPointer := w.rawPointer(o); o.resolved.kind == pointer || operator == "->" && (notPointer == nil || o.resolved.kind == array) {
-		if o, err = w.subscript(o, ""); err != nil {
-			return o, err
-		}
-	} else if operator == "->" && o.resolved.kind == record {
-		return w.once(object{expr: o.expr + "->" + rest.take().text + w.arguments(rest)})
-	}
-	name := rest.take()
-	if !name.isOperand() {
-		return o, fmt.Errorf("a member's name must follow %s", operator)
-	}
-	if !rest.peek().opens('(') {
-		return w.lookUp(o, name.text)
-	}
-	if len(rest.peek().inner) == 0 {
-		if result, err := w.accessor(o, name.text); !errors.Is(err, errOtherLayout) {
-			rest.take()
-			return result, err
-		}
-	}
-	if o.space != "" {
-		return o, fmt.Errorf("%s cannot be called on an object in device memory; name its data members", name.text)
-	}
-	return w.call(o.member(name.text, ""), rest.take().inner)
-}
-
-func (w *rewriter) arguments(rest *cursor) string {
-	if rest.peek().opens('(') {
-		return rest.take().text
-	}
-	return ""
-}
-
-// accessor answers the usual methods of a container or a smart pointer, which are often inlined away.
-func (w *rewriter) accessor(o object, method string) (object, error) {
-	o, err := w.typed(o)
-	if err != nil || o.resolved.kind != record {
-		return o, errOtherLayout
-	}
-	if method == "get" {
-		return w.rawPointer(o)
-	}
-	l, err := w.storage(o)
-	if err != nil {
-		return o, err
-	}
-	w.pinned = true
-	size := product(l.shape)
-	switch {
-	case method == "size":
-		return object{expr: fmt.Sprintf("%dUL", size), fixed: true}, nil
-	case method == "empty":
-		return object{expr: fmt.Sprint(size == 0), fixed: true}, nil
-	case method == "data" || method == "begin" || method == "data_handle":
-		return object{expr: "(&" + l.element(0).expr + ")", hint: l.base.space, fixed: true}, nil
-	case method != "front" && method != "back" || len(l.shape) > 1:
-		return o, errOtherLayout
-	case size == 0:
-		return o, fmt.Errorf("this container is empty, so it has no %s", method)
-	case method == "front":
-		return l.element(0), nil
-	}
-	return l.element(size - 1), nil
+	return w.contents(o)
 }
 
 func (w *rewriter) call(function object, arguments []token) (object, error) {
 	if strings.HasSuffix(function.expr, "raw_pointer_cast") {
 		o, err := w.sequence(arguments)
 		return w.decay(o), err
+	}
+	if element, err := w.coordinates(function, arguments); !errors.Is(err, errOtherLayout) {
+		return element, err
 	}
 	list := "()"
 	if len(arguments) > 0 {

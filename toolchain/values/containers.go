@@ -45,7 +45,7 @@ func (r *Reader) storage(o object) (l list, err error) {
 	default:
 		return l, errOtherLayout
 	}
-	if err == nil && (l.shape[0] < 0 || l.shape[0] > maxLength) {
+	if r.pinned = true; err == nil && (l.shape[0] < 0 || l.shape[0] > maxLength) {
 		err = errGarbage
 	}
 	if len(l.shape) == 1 && name != "mdspan" {
@@ -211,7 +211,7 @@ func (r *Reader) showLibraryType(o object, depth int) (v Value, known bool, err 
 		for i := range rows {
 			rows[i] = Value{Name: "xyzw"[i : i+1], Text: pack.of.format(bits >> (8 * i) & 0xff)}
 		}
-		return Group("", rows, true), true, err
+		return Value{Text: summarise(rows, len(rows), true), Children: func(*Reader, int, int) []Value { return rows }}, true, err
 	}
 	if name == "vector" && len(arguments) > 0 && arguments[0] == "bool" {
 		v, err = r.showBits(o, depth)

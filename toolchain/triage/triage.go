@@ -1,0 +1,164 @@
+// Package triage says what went wrong in a GPU core dump: the fault, its source line, the thread, its stack and its variables.
+// It needs cuda-gdb and no GPU, and runs nothing from the dump.
+package triage
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"strings"
+
+	"cudalens/shared/config"
+	"cudalens/shared/finding"
+	"cudalens/shared/source"
+	"cudalens/toolchain/debugger"
+	"cudalens/toolchain/toolkit"
+	"cudalens/toolchain/values"
+)
+
+// Code is that of the finding for a fault.
+const Code = "device-fault"
+
+// maxFrames bounds the stack that is reported, which runaway recursion makes long.
+const maxFrames = 20
+
+// Report is what a core dump holds.
+type Report struct {
+	// Fault is the GPU's name for what happened, or empty for a dump of a program that was doing no wrong.
+	Fault       string `json:"fault"`
+	Explanation string `json:"explanation"`
+	Thread      Thread `json:"thread"`
+	// Stack starts at the faulting instruction. OmittedFrames counts the calls left out before its last frame.
+	Stack         []Frame `json:"stack"`
+	OmittedFrames int     `json:"omittedFrames,omitempty"`
+}
+
+// Thread is the GPU thread that the dump names.
+type Thread struct {
+	KernelName string `json:"kernelName"`
+	GridDim    [3]int `json:"gridDim"`
+	BlockDim   [3]int `json:"blockDim"`
+	Block      [3]int `json:"block"`
+	Thread     [3]int `json:"thread"`
+	// Certain is false where the GPU blames a whole warp, of which this is one thread.
+	Certain    bool   `json:"certain"`
+	Device     int    `json:"device"`
+	DeviceName string `json:"deviceName"`
+	SM         int    `json:"sm"`
+	Warp       int    `json:"warp"`
+	Lane       int    `json:"lane"`
+}
+
+// Frame is one call. File is the path on this machine, and Source the text of the line if that file is there.
+type Frame struct {
+	Function string `json:"function"`
+	File     string `json:"file,omitempty"`
+	Line     int    `json:"line,omitempty"`
+	Source   string `json:"source,omitempty"`
+	// Returned marks a faulting function that had returned by the time the GPU stopped, so that its variables are gone.
+	Returned bool    `json:"returned,omitempty"`
+	Locals   []Local `json:"locals"`
+}
+
+// Local is an argument or a local variable.
+type Local struct {
+	Name  string `json:"name"`
+	Type  string `json:"type"`
+	Value string `json:"value"`
+}
+
+// Read opens a dump in cuda-gdb. paths adds to the settings' map of built to local source paths.
+func Read(ctx context.Context, settings config.Settings, core string, paths source.PathMap) (*Report, error) {
+	program, err := toolkit.Program(settings, "", "cuda-gdb")
+	if err != nil {
+		return nil, err
+	}
+	merged := source.PathMap{}
+	maps.Copy(merged, settings.SourceFileMap)
+	maps.Copy(merged, paths)
+	d, err := debugger.Start(ctx, debugger.Options{Path: program, Paths: merged})
+	if err != nil {
+		return nil, err
+	}
+	defer d.Close()
+	stop, err := d.OpenCore(ctx, core)
+	if err != nil {
+		return nil, err
+	}
+	if stop.Focus == nil {
+		return nil, fmt.Errorf("%s holds no GPU thread; a host core dump opens in the debugger, with coreFile and program", core)
+	}
+	report := &Report{Explanation: "The dump records no fault, so it was probably asked for while the kernel ran."}
+	if stop.Fault != nil {
+		report.Fault, report.Explanation = stop.Fault.Name, strings.TrimPrefix(stop.Fault.Explain(), stop.Fault.Name+": ")
+	}
+	err = d.At(ctx, stop.Place(), func(job *debugger.Job) error {
+		return cmp.Or(report.readThread(job, stop), report.readStack(job))
+	})
+	return report, err
+}
+
+func (r *Report) readThread(job *debugger.Job, stop debugger.Stop) error {
+	at := stop.Focus
+	r.Thread = Thread{Block: at.Block.Triple(), Thread: at.Thread.Triple(), Device: at.Device, SM: at.SM, Warp: at.Warp, Lane: at.Lane}
+	kernels, err := job.Kernels()
+	for _, kernel := range kernels {
+		if kernel.ID == at.Kernel {
+			r.Thread.KernelName, r.Thread.GridDim, r.Thread.BlockDim = kernel.Name, kernel.GridDim.Triple(), kernel.BlockDim.Triple()
+		}
+	}
+	devices, _ := job.Table("devices")
+	for _, device := range devices {
+		if device.Int("device") == at.Device {
+			r.Thread.DeviceName = device.String("name")
+		}
+	}
+	// An assert or a trap stops its thread at once, while a warp runs on after a bad access.
+	r.Thread.Certain = r.Thread.BlockDim == [3]int{1, 1, 1} || stop.Fault != nil && stop.Fault.Kind != debugger.DeviceException
+	return err
+}
+
+func (r *Report) readStack(job *debugger.Job) error {
+	frames, err := job.Stack()
+	if extra := len(frames) - maxFrames; extra > 0 {
+		frames, r.OmittedFrames = append(frames[:maxFrames-1], frames[len(frames)-1]), extra
+	}
+	place, layout := job.Place(), &values.Layout{}
+	r.Stack = []Frame{}
+	for _, frame := range frames {
+		shown := Frame{Function: frame.Function, File: frame.File, Line: frame.Line, Returned: frame.Level == debugger.FaultLevel, Locals: []Local{}}
+		if text, err := source.Read(frame.File); err == nil && frame.Line > 0 {
+			shown.Source = strings.TrimSpace(source.NewLines(text).Text(frame.Line - 1))
+		}
+		if place.Frame = frame.Level; !shown.Returned && job.Select(place) == nil {
+			locals, _ := values.NewReader(job, layout).Locals()
+			for _, local := range locals {
+				shown.Locals = append(shown.Locals, Local{local.Name, local.Type, local.Text})
+			}
+		}
+		r.Stack = append(r.Stack, shown)
+	}
+	return err
+}
+
+// Findings is the fault as a finding on its line, with its callers as related places. It is empty without a fault.
+func (r *Report) Findings() []finding.Finding {
+	if r.Fault == "" {
+		return []finding.Finding{}
+	}
+	found := finding.Finding{
+		Severity: finding.Error, Code: Code,
+		Message: fmt.Sprintf("%s in %s, %s. %s", r.Fault, r.Thread.KernelName, r.Thread.describe(), r.Explanation),
+	}
+	for _, frame := range r.Stack {
+		switch place := (finding.Place{File: frame.File, Line: frame.Line, Column: 1}); {
+		case frame.File == "":
+		case found.File == "":
+			found.Place = place
+		default:
+			found.Related = append(found.Related, finding.Related{Place: place, Message: "called from " + frame.Function})
+		}
+	}
+	return []finding.Finding{found}
+}
