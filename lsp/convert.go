@@ -1,0 +1,114 @@
+package lsp
+
+import (
+	"regexp"
+	"unicode/utf16"
+
+	"go.lsp.dev/protocol"
+	"go.lsp.dev/uri"
+
+	"cudalens/lsp/workspace"
+	"cudalens/shared/finding"
+	"cudalens/shared/source"
+)
+
+func (s *server) span(lines *source.Lines, r protocol.Range) source.Span {
+	start := lines.Offset(int(r.Start.Line), int(r.Start.Character), s.editor.encoding)
+	end := lines.Offset(int(r.End.Line), int(r.End.Character), s.editor.encoding)
+	return source.Span{Start: min(start, end), End: max(start, end)}
+}
+
+func (s *server) position(lines *source.Lines, offset int) protocol.Position {
+	line, column := lines.Position(offset, s.editor.encoding)
+	return protocol.Position{Line: uint32(line), Character: uint32(column)}
+}
+
+func (s *server) rangeIn(lines *source.Lines, span source.Span) protocol.Range {
+	return protocol.Range{Start: s.position(lines, span.Start), End: s.position(lines, span.End)}
+}
+
+// locate converts a location in any file. It fails for one that can no longer be read.
+func (s *server) locate(snapshot *workspace.Snapshot, at source.Location) (protocol.Location, bool) {
+	document, err := snapshot.Document(at.Path)
+	if err != nil {
+		return protocol.Location{}, false
+	}
+	return protocol.Location{URI: s.names.uri(at.Path), Range: s.rangeIn(document.Lines, at.Span)}, true
+}
+
+func (r request) offset(position protocol.Position) int {
+	return r.span(r.document.Lines, protocol.Range{Start: position, End: position}).Start
+}
+
+func (r request) rangeOf(span source.Span) protocol.Range { return r.rangeIn(r.document.Lines, span) }
+
+func (r request) locations(all []source.Location) []protocol.Location {
+	converted := []protocol.Location{}
+	for _, at := range all {
+		if location, ok := r.locate(r.document.Snapshot, at); ok {
+			converted = append(converted, location)
+		}
+	}
+	return converted
+}
+
+// place converts a finding's place, which may be in a file that is not on this machine.
+func (r request) place(place finding.Place) protocol.Location {
+	if document, err := r.document.Document(place.File); err == nil {
+		return protocol.Location{URI: r.names.uri(place.File), Range: r.rangeIn(document.Lines, place.Span(document.Lines))}
+	}
+	start := protocol.Position{Line: uint32(max(0, place.Line-1))}
+	return protocol.Location{URI: r.names.uri(place.File), Range: protocol.Range{Start: start, End: start}}
+}
+
+func addEdit(edit *protocol.WorkspaceEdit, at protocol.Location, text string) {
+	if edit.Changes == nil {
+		edit.Changes = map[uri.URI][]protocol.TextEdit{}
+	}
+	edit.Changes[at.URI] = append(edit.Changes[at.URI], protocol.TextEdit{Range: at.Range, NewText: text})
+}
+
+var markdownSyntax = regexp.MustCompile("(?m)^```.*\n?|\\\\([[:punct:]])")
+
+func (s *server) markup(markdown string) *protocol.MarkupContent {
+	if s.editor.markdown {
+		return &protocol.MarkupContent{Kind: protocol.MarkupKindMarkdown, Value: markdown}
+	}
+	return &protocol.MarkupContent{Kind: protocol.MarkupKindPlainText, Value: markdownSyntax.ReplaceAllString(markdown, "$1")}
+}
+
+// documentation leaves out the member when there is nothing to say.
+func (s *server) documentation(markdown string) protocol.InlayHintTooltip {
+	if markdown == "" {
+		return nil
+	}
+	return s.markup(markdown)
+}
+
+func optional(text string) (o protocol.Optional[string]) {
+	if text != "" {
+		o.Set(text)
+	}
+	return o
+}
+
+func each[From, To any](all []From, convert func(From) To) []To {
+	converted := make([]To, len(all))
+	for i, one := range all {
+		converted[i] = convert(one)
+	}
+	return converted
+}
+
+var encodings = map[source.Encoding]protocol.PositionEncodingKind{
+	source.UTF8:  protocol.PositionEncodingKindUTF8,
+	source.UTF16: protocol.PositionEncodingKindUTF16,
+}
+
+// width counts the columns of a text on one line.
+func (s *server) width(text string) uint32 {
+	if s.editor.encoding == source.UTF8 {
+		return uint32(len(text))
+	}
+	return uint32(len(utf16.Encode([]rune(text))))
+}

@@ -1,0 +1,39 @@
+package lsp
+
+import (
+	"context"
+
+	"go.lsp.dev/protocol"
+
+	"cudalens/lsp/ide"
+	"cudalens/shared/source"
+)
+
+func (r request) prepareRename(ctx context.Context, params *atPosition) (any, error) {
+	span, err := ide.PrepareRename(ctx, r.document, r.offset(params.Position))
+	return protocol.PrepareRenamePlaceholder{Range: r.rangeOf(span), Placeholder: r.document.Slice(span)}, err
+}
+
+func (r request) rename(ctx context.Context, params *protocol.RenameParams) (any, error) {
+	places, err := ide.Rename(ctx, r.document, r.offset(params.Position), params.NewName)
+	var edit protocol.WorkspaceEdit
+	for _, location := range r.locations(places) {
+		addEdit(&edit, location, params.NewName)
+	}
+	return edit, err
+}
+
+func (r request) formatAll(ctx context.Context, _ *protocol.DocumentFormattingParams) (any, error) {
+	return r.format(ctx, source.Span{End: len(r.document.Text)})
+}
+
+func (r request) formatRange(ctx context.Context, params *protocol.DocumentRangeFormattingParams) (any, error) {
+	return r.format(ctx, r.span(r.document.Lines, params.Range))
+}
+
+func (r request) format(ctx context.Context, span source.Span) (any, error) {
+	edits, err := ide.Format(ctx, r.document, span)
+	return each(edits, func(edit ide.Edit) protocol.TextEdit {
+		return protocol.TextEdit{Range: r.rangeOf(edit.Span), NewText: edit.Text}
+	}), err
+}

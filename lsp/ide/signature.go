@@ -1,0 +1,133 @@
+package ide
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"cudalens/lsp/words"
+	"cudalens/lsp/workspace"
+	"cudalens/parser/sema"
+	"cudalens/parser/summary"
+	"cudalens/shared/source"
+)
+
+const maxSignatures = 50
+
+// Signature is one way to complete a call.
+type Signature struct {
+	Label, Markdown string
+	Parameters      []Parameter
+	// Active indexes Parameters, and is past the end when there are too many arguments.
+	Active int
+}
+
+// Parameter is a part of a signature's label.
+type Parameter struct {
+	source.Span
+	Markdown string
+}
+
+type slot struct{ name, declaration, markdown string }
+
+// launchSlots are what goes between <<< and >>>.
+var launchSlots = []slot{
+	{"grid", "dim3 grid", "How many blocks to start, in up to three dimensions."},
+	{"block", "dim3 block", "How many threads each block has, at most 1024 in all."},
+	{"sharedBytes", "size_t sharedBytes = 0", "Bytes of dynamic shared memory for each block: the size of the kernel's `extern __shared__` array."},
+	{"stream", "cudaStream_t stream = 0", "The stream in which the launch is queued."},
+}
+
+// Signatures lists the overloads of the call around an offset, best first.
+func Signatures(ctx context.Context, d workspace.Document, offset int) (signatures []Signature) {
+	file, err := d.Analyse(ctx)
+	if err != nil {
+		return nil
+	}
+	call, found := file.CallAt(offset)
+	if !found {
+		return nil
+	}
+	if call.InConfig {
+		name := ""
+		if len(call.Candidates) > 0 {
+			name = call.Candidates[0].Name
+		}
+		return []Signature{spell(name+"<<<", launchSlots, ">>>", call.Argument)}
+	}
+	for _, callee := range call.Candidates[:min(len(call.Candidates), maxSignatures)] {
+		signature := signatureOf(d, callee, call.Argument)
+		repeated := slices.ContainsFunc(signatures, func(s Signature) bool { return s.Label == signature.Label })
+		if !repeated && (!d.Settings.Companion || callee.Space().Has(summary.Global)) {
+			signatures = append(signatures, signature)
+		}
+	}
+	overflows := func(s Signature) int { return one(s.Active >= max(1, len(s.Parameters))) }
+	slices.SortStableFunc(signatures, func(a, b Signature) int { return overflows(a) - overflows(b) })
+	return signatures
+}
+
+func signatureOf(d workspace.Document, callee *sema.Entity, argument int) Signature {
+	comment := renderDoc(callee.Doc())
+	var slots []slot
+	params, variadic := callee.Params()
+	for _, param := range params {
+		slots = append(slots, slot{param.Name, OneLine(param.Signature()), comment.about(param.Name)})
+	}
+	if callee.Kind == summary.Macro {
+		slots, variadic = macroSlots(callee), false
+	}
+	spread := func() bool { return len(slots) > 0 && strings.Contains(slots[len(slots)-1].declaration, "...") }
+	if variadic && !spread() {
+		slots = append(slots, slot{declaration: "..."})
+	}
+	if spread() {
+		argument = min(argument, len(slots)-1)
+	}
+	head := callee.Name
+	if before, _, found := strings.Cut(OneLine(callee.Signature()), callee.Name+"("); found && callee.Kind != summary.Macro {
+		head = before + head
+	}
+	signature := spell(head+"(", slots, ")", argument)
+	signature.Markdown = comment.brief()
+	if builtin, described := BuiltinOf(d, callee); described {
+		signature.Markdown = builtin.Description
+	}
+	return signature
+}
+
+func macroSlots(macro *sema.Entity) (slots []slot) {
+	for _, name := range MacroParameters(macro) {
+		slots = append(slots, slot{name: name, declaration: name})
+	}
+	return slots
+}
+
+// MacroParameters returns the parameters of a macro, or nil if it takes no brackets.
+func MacroParameters(macro *sema.Entity) []string {
+	if macro.Macro == nil {
+		return nil
+	}
+	definition := macro.Macro.Definition()
+	list := words.Split([]byte(definition))
+	name, bracket := list.At(2), list.At(3)
+	if bracket.Text != "(" || bracket.Start != name.End {
+		return nil
+	}
+	inside, _, _ := strings.Cut(definition[bracket.End:], ")")
+	return append([]string{}, strings.FieldsFunc(inside, func(c rune) bool { return c == ',' || c <= ' ' })...)
+}
+
+func spell(opening string, slots []slot, closing string, active int) Signature {
+	signature := Signature{Label: opening, Active: active}
+	for i, s := range slots {
+		if i > 0 {
+			signature.Label += ", "
+		}
+		start := len(signature.Label)
+		signature.Label += s.declaration
+		signature.Parameters = append(signature.Parameters, Parameter{source.Span{Start: start, End: len(signature.Label)}, s.markdown})
+	}
+	signature.Label += closing
+	return signature
+}

@@ -1,0 +1,68 @@
+package lsp
+
+import (
+	"context"
+	"fmt"
+	"sync"
+	"sync/atomic"
+
+	"go.lsp.dev/protocol"
+)
+
+// tasks are the progress bars that the user can cancel.
+type tasks struct {
+	last    atomic.Int64
+	cancels sync.Map // protocol.ProgressToken → context.CancelFunc
+}
+
+// clientToken keys the progress token that an editor sent with its request.
+type clientToken struct{}
+
+// Progress shows a task that the user can cancel.
+func (s *server) Progress(ctx context.Context, title string) (context.Context, func(string), func()) {
+	ctx, cancel := context.WithCancel(ctx)
+	report, end := s.showProgress(ctx, title, cancel)
+	return ctx, func(message string) { report(message, nil) }, func() { end(); cancel() }
+}
+
+// Indexing shows how many of a folder's files have been read.
+func (s *server) Indexing(ctx context.Context) (report func(done, total int), end func()) {
+	send, end := s.showProgress(ctx, "Indexing", nil)
+	var shown atomic.Uint32
+	return func(done, total int) {
+		if percent := uint32(100 * done / max(1, total)); shown.Swap(percent) != percent {
+			send(fmt.Sprintf("%d of %d files", done, total), &percent)
+		}
+	}, end
+}
+
+// showProgress waits for the editor, so it must not be called on the read loop.
+func (s *server) showProgress(ctx context.Context, title string, cancel context.CancelFunc) (report func(string, *uint32), end func()) {
+	token, given := ctx.Value(clientToken{}).(protocol.ProgressToken)
+	if !given {
+		token = protocol.String(fmt.Sprint("cudalens-", s.tasks.last.Add(1)))
+		if !s.editor.progress || s.client.WorkDoneProgressCreate(ctx, &protocol.WorkDoneProgressCreateParams{Token: token}) != nil {
+			return func(string, *uint32) {}, func() {}
+		}
+	}
+	if cancel != nil {
+		s.tasks.cancels.Store(token, cancel)
+	}
+	send := func(value any) {
+		_ = s.client.Progress(s.ctx, &protocol.ProgressParams{Token: token, Value: rawJSON(value)})
+	}
+	send(protocol.WorkDoneProgressBegin{Kind: "begin", Title: title, Cancellable: new(cancel != nil)})
+	report = func(message string, percent *uint32) {
+		send(protocol.WorkDoneProgressReport{Kind: "report", Message: &message, Percentage: percent})
+	}
+	return report, sync.OnceFunc(func() {
+		s.tasks.cancels.Delete(token)
+		send(protocol.WorkDoneProgressEnd{Kind: "end"})
+	})
+}
+
+func (s *server) cancelProgress(params *protocol.WorkDoneProgressCancelParams) {
+	if cancel, running := s.tasks.cancels.Load(params.Token); running {
+		cancel.(context.CancelFunc)()
+	}
+}

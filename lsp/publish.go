@@ -1,0 +1,125 @@
+package lsp
+
+import (
+	"bytes"
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	"go.lsp.dev/protocol"
+
+	"cudalens/lsp/diagnose"
+	"cudalens/shared/bug"
+)
+
+// typingPause is how long typing must stop before the findings are worked out again.
+const typingPause = 150 * time.Millisecond
+
+// publisher keeps the editor's diagnostics true. Each change cancels the round in progress and starts another.
+type publisher struct {
+	server *server
+
+	mu     sync.Mutex
+	cancel context.CancelFunc
+
+	// round is held for a whole round, and guards sent.
+	round sync.Mutex
+	// sent is the last publication for each path.
+	sent map[string]protocol.LSPAny
+}
+
+func newPublisher(s *server) *publisher {
+	return &publisher{server: s, cancel: func() {}, sent: map[string]protocol.LSPAny{}}
+}
+
+// schedule starts a round after a delay, beginning with the file that the user is working in.
+func (p *publisher) schedule(first string, delay time.Duration) {
+	ctx, cancel := context.WithCancel(p.server.ctx)
+	p.mu.Lock()
+	p.cancel()
+	p.cancel = cancel
+	p.mu.Unlock()
+	p.server.Go(func(context.Context) {
+		select {
+		case <-ctx.Done():
+		case <-time.After(delay):
+			p.publishAll(ctx, first)
+		}
+	})
+}
+
+func (p *publisher) publishAll(ctx context.Context, first string) {
+	p.round.Lock()
+	defer p.round.Unlock()
+	if ctx.Err() != nil {
+		return
+	}
+	if first != "" {
+		p.publish(ctx, first)
+	}
+	shown := p.shownPaths()
+	for _, path := range shown {
+		if path != first {
+			p.publish(ctx, path)
+		}
+	}
+	for path := range p.sent {
+		if _, kept := slices.BinarySearch(shown, path); !kept && ctx.Err() == nil {
+			delete(p.sent, path)
+			p.send(&protocol.PublishDiagnosticsParams{URI: p.server.names.uri(path), Diagnostics: []protocol.Diagnostic{}})
+		}
+	}
+}
+
+// shownPaths lists, in order, the open files and the closed ones whose findings concern the user now.
+func (p *publisher) shownPaths() []string {
+	w := p.server.workspace
+	paths := w.OpenPaths()
+	for _, path := range paths {
+		if document, open := w.Buffer(path); open {
+			paths = append(paths, diagnose.Origins(document)...)
+		}
+	}
+	for _, snapshot := range w.Snapshots() {
+		for _, a := range p.server.addons {
+			if a.Files != nil {
+				paths = append(paths, a.Files(snapshot)...)
+			}
+		}
+	}
+	slices.Sort(paths)
+	return slices.Compact(paths)
+}
+
+func (p *publisher) publish(ctx context.Context, path string) {
+	defer bug.Recover(nil)
+	if ctx.Err() != nil {
+		return
+	}
+	params := &protocol.PublishDiagnosticsParams{URI: p.server.names.uri(path), Diagnostics: []protocol.Diagnostic{}}
+	document, err := p.server.workspace.Snapshot(path).Document(path)
+	if err == nil {
+		r := request{p.server, document}
+		params.Diagnostics = each(r.findings(ctx), r.diagnostic)
+		if document.Open {
+			p.server.workspace.FollowBuild(document)
+			params.Version.Set(document.Version)
+		}
+	}
+	publication := rawJSON(params)
+	if err == nil && document.Open {
+		// A file that is closed and opened again may come back at the same version, to an editor that has forgotten it.
+		publication = append(publication, rawJSON(document.Serial)...)
+	}
+	last, published := p.sent[path]
+	nothingToSay := !published && params.Version.IsZero() && len(params.Diagnostics) == 0
+	if ctx.Err() == nil && !nothingToSay && !bytes.Equal(last, publication) {
+		p.sent[path] = publication
+		p.send(params)
+	}
+}
+
+func (p *publisher) send(params *protocol.PublishDiagnosticsParams) {
+	_ = p.server.client.PublishDiagnostics(p.server.ctx, params)
+}

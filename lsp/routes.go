@@ -1,0 +1,95 @@
+package lsp
+
+import (
+	"go.lsp.dev/protocol"
+
+	"cudalens/lsp/addon"
+	"cudalens/lsp/ide"
+)
+
+func addons(addon.Host) []addon.Addon {
+	return []addon.Addon{}
+}
+
+var routes = map[string]route{
+	"initialize":                     inOrder((*server).initialize),
+	"initialized":                    notified((*server).initialized),
+	"shutdown":                       inOrder((*server).shutdown),
+	"exit":                           notified((*server).exitNow),
+	"$/cancelRequest":                notified((*server).cancelRequest),
+	"window/workDoneProgress/cancel": notified((*server).cancelProgress),
+	"cudalens/idle":                  inOrder((*server).awaitIdle),
+
+	"workspace/didChangeConfiguration":    notified((*server).didChangeConfiguration),
+	"workspace/didChangeWatchedFiles":     notified((*server).didChangeWatchedFiles),
+	"workspace/didChangeWorkspaceFolders": notified((*server).didChangeFolders),
+	"workspace/executeCommand":            inOrder((*server).executeCommand),
+	"workspace/symbol":                    inOrder((*server).workspaceSymbols),
+
+	"textDocument/didOpen":   notified((*server).didOpen),
+	"textDocument/didChange": notified((*server).didChange),
+	"textDocument/didSave":   notified((*server).didSave),
+	"textDocument/didClose":  notified((*server).didClose),
+
+	"textDocument/diagnostic":    about(anyFile, request.pullDiagnostics),
+	"textDocument/codeAction":    about(anyFile, request.codeActions),
+	"textDocument/codeLens":      about(anyFile, request.codeLenses),
+	"textDocument/hover":         about(anyFile, request.hover),
+	"textDocument/inlayHint":     about(anyFile, request.inlayHints),
+	"textDocument/completion":    about(anyFile, request.completion),
+	"completionItem/resolve":     inOrder((*server).resolveCompletion),
+	"textDocument/signatureHelp": about(sourceFile, request.signatureHelp),
+	"textDocument/inlineValue":   about(sourceFile, request.inlineValues),
+
+	"textDocument/definition":           about(plainCpp, navigate(ide.Definition)),
+	"textDocument/declaration":          about(plainCpp, navigate(ide.Declaration)),
+	"textDocument/typeDefinition":       about(plainCpp, navigate(ide.TypeDefinition)),
+	"textDocument/references":           about(plainCpp, request.references),
+	"textDocument/documentHighlight":    about(plainCpp, request.highlights),
+	"textDocument/documentLink":         about(plainCpp, request.links),
+	"textDocument/prepareCallHierarchy": about(plainCpp, request.prepareCallHierarchy),
+	"callHierarchy/incomingCalls":       about(plainCpp, request.incomingCalls),
+	"callHierarchy/outgoingCalls":       about(plainCpp, request.outgoingCalls),
+	"textDocument/documentSymbol":       about(plainCpp, request.documentSymbols),
+	"textDocument/foldingRange":         about(plainCpp, request.foldingRanges),
+	"textDocument/semanticTokens/full":  about(plainCpp, request.allTokens),
+	"textDocument/semanticTokens/range": about(plainCpp, request.tokensInRange),
+	"textDocument/prepareRename":        about(plainCpp, request.prepareRename),
+	"textDocument/rename":               about(plainCpp, request.rename),
+	"textDocument/formatting":           about(plainCpp, request.formatAll),
+	"textDocument/rangeFormatting":      about(plainCpp, request.formatRange),
+}
+
+// capabilities leaves plain C++ unannounced for a companion, since editors pick one server for most of it, or ask twice.
+func (s *server) capabilities() protocol.ServerCapabilities {
+	const yes = protocol.Boolean(true)
+	c := protocol.ServerCapabilities{
+		PositionEncoding: encodings[s.editor.encoding],
+		TextDocumentSync: &protocol.TextDocumentSyncOptions{OpenClose: new(true), Change: new(protocol.TextDocumentSyncKindIncremental), Save: yes},
+		Workspace: &protocol.WorkspaceOptions{
+			WorkspaceFolders: &protocol.WorkspaceFoldersServerCapabilities{Supported: new(true), ChangeNotifications: yes},
+		},
+		CompletionProvider:     &protocol.CompletionOptions{TriggerCharacters: []string{".", ">", ":", "<", `"`, "/", "#", "-"}, ResolveProvider: new(true)},
+		SignatureHelpProvider:  &protocol.SignatureHelpOptions{TriggerCharacters: []string{"(", ",", "<"}, RetriggerCharacters: []string{")", ">"}},
+		ExecuteCommandProvider: protocol.ExecuteCommandOptions{Commands: s.commandNames()},
+		CodeActionProvider:     yes,
+		CodeLensProvider:       &protocol.CodeLensOptions{ResolveProvider: new(false)},
+		HoverProvider:          yes,
+		InlayHintProvider:      yes,
+		InlineValueProvider:    yes,
+	}
+	if s.editor.companion {
+		return c
+	}
+	c.DefinitionProvider, c.DeclarationProvider, c.TypeDefinitionProvider = yes, yes, yes
+	c.ReferencesProvider, c.DocumentHighlightProvider, c.CallHierarchyProvider = yes, yes, yes
+	c.DocumentSymbolProvider, c.WorkspaceSymbolProvider, c.FoldingRangeProvider = yes, yes, yes
+	c.DocumentFormattingProvider, c.DocumentRangeFormattingProvider = yes, yes
+	c.DocumentLinkProvider = &protocol.DocumentLinkOptions{ResolveProvider: new(false)}
+	c.RenameProvider = &protocol.RenameOptions{PrepareProvider: new(true)}
+	c.SemanticTokensProvider = &protocol.SemanticTokensOptions{
+		Legend: protocol.SemanticTokensLegend{TokenTypes: ide.TokenTypes, TokenModifiers: ide.TokenModifiers},
+		Full:   yes, Range: yes,
+	}
+	return c
+}
