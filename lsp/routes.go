@@ -3,13 +3,8 @@ package lsp
 import (
 	"go.lsp.dev/protocol"
 
-	"cudalens/lsp/addon"
 	"cudalens/lsp/ide"
 )
-
-func addons(addon.Host) []addon.Addon {
-	return []addon.Addon{}
-}
 
 var routes = map[string]route{
 	"initialize":                     inOrder((*server).initialize),
