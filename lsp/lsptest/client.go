@@ -29,6 +29,8 @@ type Object = map[string]any
 type Options struct {
 	// Env is the server's environment; nil means that of this process.
 	Env []string
+	// Args, if set, replace `lsp --stdio`, to start another server.
+	Args []string
 	// Settings are sent as initializationOptions.
 	Settings Object
 	// Folders are opened beside the root.
@@ -76,7 +78,10 @@ func (p pipes) Close() error { return errors.Join(p.WriteCloser.Close(), p.ReadC
 // Dial starts `binary lsp` on a folder, or on none if root is "". fail must not return.
 func Dial(ctx context.Context, binary, root string, options Options, fail func(error)) *Client {
 	c := &Client{Root: root, fail: fail, ctx: ctx, buffers: map[string]buffer{}, arrived: make(chan struct{})}
-	c.process = proc.Command(context.WithoutCancel(ctx), binary, "lsp", "--stdio")
+	if options.Args == nil {
+		options.Args = []string{"lsp", "--stdio"}
+	}
+	c.process = proc.Command(context.WithoutCancel(ctx), binary, options.Args...)
 	c.process.Env, c.process.Stderr = options.Env, os.Stderr
 	in, err := c.process.StdinPipe()
 	c.check(err)
@@ -95,8 +100,12 @@ func Dial(ctx context.Context, binary, root string, options Options, fail func(e
 	if options.Capabilities == nil {
 		options.Capabilities = capabilities(options.UTF8)
 	}
+	params := Object{"workspaceFolders": folders, "capabilities": options.Capabilities}
+	if options.Settings != nil {
+		params["initializationOptions"] = options.Settings
+	}
 	var result struct{ Capabilities Object }
-	c.Request("initialize", Object{"workspaceFolders": folders, "capabilities": options.Capabilities, "initializationOptions": options.Settings}, &result)
+	c.Request("initialize", params, &result)
 	c.Capabilities = result.Capabilities
 	if c.Capabilities["positionEncoding"] == "utf-8" {
 		c.encoding = source.UTF8

@@ -2,9 +2,6 @@ package workspace
 
 import (
 	"context"
-	"errors"
-	"io/fs"
-	"log/slog"
 	"os"
 	"path/filepath"
 	"slices"
@@ -234,19 +231,18 @@ func (f *folder) scan() {
 	f.restart(&f.stopScan, func(ctx context.Context) {
 		report, end := func(int, int) {}, func() {}
 		begin := sync.OnceFunc(func() { report, end = f.workspace.listener.Indexing(f.ctx) })
-		// Reading one saved file again is too brief to show.
+		defer func() { end() }()
 		err := snapshot.Index.Scan(ctx, func(done, total int) {
+			// Reading one saved file again is too brief to show.
 			if total > 1 {
 				begin()
 				report(done, total)
 			}
 		})
-		end()
-		if ctx.Err() == nil {
+		if err == nil {
+			// A header may have learned which file's flags it takes.
+			f.workspace.listener.Refresh()
 			trimCache()
-			if err != nil && !errors.Is(err, fs.ErrNotExist) {
-				slog.Warn("indexing stopped", "folder", f.root, "reason", err)
-			}
 		}
 	})
 }

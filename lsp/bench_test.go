@@ -1,0 +1,150 @@
+package lsp_test
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"cudalens/lsp/lsptest"
+	"cudalens/shared/config"
+	"cudalens/toolchain/proc"
+	"cudalens/toolchain/toolkit"
+	"cudalens/toolchain/tooltest"
+)
+
+const usesThrust = `#include <thrust/device_vector.h>
+#include <thrust/host_vector.h>
+#include <thrust/reduce.h>
+#include <thrust/sort.h>
+#include <iostream>
+
+int main() {
+  thrust::host_vector<int> host(1 << 20);
+  thrust::device_vector<int> values = host;
+  thrust::sort(values.begin(), values.end());
+  std::cout << thrust::reduce(values.begin(), values.end()) << "\n";
+  // typing
+  return 0;
+}
+`
+
+// session is what one run of a server cost. Times are in milliseconds.
+type session struct{ first, completion, mebibytes float64 }
+
+func since(start time.Time) float64 { return float64(time.Since(start).Microseconds()) / 1000 }
+
+func median(samples []float64) float64 { return slices.Sorted(slices.Values(samples))[len(samples)/2] }
+
+// measure times from the start of the process to a definition in Thrust, and then from each of some edits to its completions.
+func measure(b *testing.B, server, root string, options lsptest.Options) (s session) {
+	start := time.Now()
+	c := lsptest.Dial(b.Context(), server, root, options, func(err error) { b.Fatal(err) })
+	c.Open("main.cu")
+	if got := definedIn(c, c.At("main.cu", "device_vector<")); !strings.HasSuffix(got, "thrust/device_vector.h") {
+		b.Fatalf("%s found device_vector in %q", server, got)
+	}
+	s.first = since(start)
+	var completions []float64
+	line := "// typing"
+	for i := range 21 {
+		next := fmt.Sprintf("int n%d = values.;", i)
+		start = time.Now()
+		c.Replace("main.cu", line, next)
+		if names := lsptest.Names(c.Complete(c.At("main.cu", "values.^;"))); !slices.Contains(names, "size") {
+			b.Fatalf("%s completed %q", server, names)
+		}
+		completions, line = append(completions, since(start)), next
+	}
+	s.completion, s.mebibytes = median(completions), float64(memory(b, c, "VmHWM"))
+	tooltest.Must(b, c.Shutdown())
+	return s
+}
+
+// tunedClangd gives clangd what it needs to read CUDA: a toolkit in the classic layout, and the flags.
+func tunedClangd(b *testing.B) (server, root string) {
+	server, err := proc.LookPath("clangd-22")
+	if err != nil {
+		server = tooltest.Need(b, "clangd")
+	}
+	installed, classic := toolkit.Find(config.Settings{}, ""), b.TempDir()
+	headers := slices.MinFunc(installed.IncludeDirs, func(a, b string) int { return len(a) - len(b) })
+	for name, target := range map[string]string{"include": headers, "bin": filepath.Join(installed.Root, "bin"), "nvvm": filepath.Join(installed.Root, "nvvm")} {
+		tooltest.Must(b, os.Symlink(target, filepath.Join(classic, name)))
+	}
+	settings := fmt.Sprintf(`CompileFlags:
+  Compiler: clang++
+  Add: [-xcuda, -std=c++17, --cuda-path=%[1]s, --cuda-gpu-arch=sm_90a, -isystem%[1]s/include/cccl,
+        -Wno-unknown-cuda-version, -D__CUDACC_VER_MAJOR__=%d, -D__CUDACC_VER_MINOR__=%d]
+Index: {StandardLibrary: false}
+`, classic, installed.Version[0], installed.Version[1])
+	return server, tooltest.Project(b, map[string]string{"main.cu": usesThrust, ".clangd": settings})
+}
+
+// BenchmarkBesideClangd takes turns between the two servers, so that both meet the same load, and reports medians.
+func BenchmarkBesideClangd(b *testing.B) {
+	tooltest.Need(b, "nvcc")
+	clangd, tuned := tunedClangd(b)
+	binary, root := tooltest.Binary(b), tooltest.Project(b, map[string]string{"main.cu": usesThrust})
+	samples := map[string][]float64{}
+	record := func(name string, s session) {
+		for unit, value := range map[string]float64{"-first-ms": s.first, "-completion-ms": s.completion, "-MiB": s.mebibytes} {
+			samples[name+unit] = append(samples[name+unit], value)
+		}
+	}
+	for b.Loop() {
+		env := tooltest.Env(b)
+		record("clangd", measure(b, clangd, tuned, lsptest.Options{Env: env, Args: []string{"--log=error"}}))
+		record("cold", measure(b, binary, root, lsptest.Options{Env: env}))
+		record("warm", measure(b, binary, root, lsptest.Options{Env: env}))
+	}
+	for unit, values := range samples {
+		b.ReportMetric(median(values), unit)
+	}
+	b.ReportMetric(0, "ns/op")
+}
+
+// BenchmarkGrowth serves a file and a tree of the usual size and of ten times that, with an empty cache and no toolkit.
+func BenchmarkGrowth(b *testing.B) {
+	kernels := func(from, count int) string {
+		var text strings.Builder
+		text.WriteString("#include \"pair.cuh\"\n")
+		for i := from; i < from+count; i++ {
+			fmt.Fprintf(&text, `struct Item%[1]d { float weight; };
+__global__ void kernel%[1]d(Pair<float> *pairs, Item%[1]d *items, int n) {
+  int i = blockIdx.x * SIDE + threadIdx.x;
+  if (i < n) {
+    items[i].weight = pairs[i].sum();
+  }
+}
+void launch%[1]d(Pair<float> *pairs, Item%[1]d *items) {
+  kernel%[1]d<<<4, SIDE>>>(pairs, items, 64);
+}
+`, i)
+		}
+		return text.String()
+	}
+	for _, size := range []struct{ files, lines int }{{1, 2000}, {1, 20000}, {300, 200}, {3000, 200}} {
+		b.Run(fmt.Sprintf("files=%d/lines=%d", size.files, size.lines), func(b *testing.B) {
+			files := map[string]string{"pair.cuh": editedFiles["pair.cuh"]}
+			for i := range size.files {
+				files[fmt.Sprintf("part%d/file%d.cu", i/20, i)] = kernels(i*size.lines, size.lines/10)
+			}
+			root := tooltest.Project(b, files)
+			const name = "part0/file0.cu"
+			for b.Loop() {
+				c := startLight(b, root, lsptest.Options{})
+				c.Open(name)
+				for _, feature := range fileFeatures {
+					c.Request("textDocument/"+feature, question(c, name, 0), nil)
+				}
+				c.Idle()
+				c.Locations("references", c.At(name, "sum()"))
+				b.ReportMetric(float64(memory(b, c, "VmHWM")), "MiB")
+			}
+		})
+	}
+}
