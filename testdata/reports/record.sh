@@ -19,9 +19,9 @@ wait
 
 # sanitize NAME ARGUMENTS... keeps what the tool printed and the XML that it saved.
 sanitize() { timeout 25 compute-sanitizer --max-connections 64 --xml --save "$out/$1.xml" "${@:2}" > "$out/$1.txt" 2>&1; }
-for mode in overrun loop misaligned shared heap api leak clean; do sanitize $mode --leak-check full ./checked $mode & done
-sanitize overrun-lines ./checked-lines overrun &
-sanitize overrun-plain ./checked-plain overrun &
+for mode in loop misaligned shared heap api leak clean; do sanitize $mode --leak-check full ./checked $mode & done
+timeout 25 compute-sanitizer --max-connections 64 --save "$out/loop.sav" ./checked loop > /dev/null &
+timeout 25 compute-sanitizer --max-connections 64 /bin/true > "$out/no-cuda.txt" &
 sanitize assert ./fault assert &
 sanitize race --tool racecheck ./checked race &
 sanitize race-plain --tool racecheck ./checked-plain race &
@@ -45,3 +45,12 @@ sections=(--set basic --section SourceCounters)
   profile ./profiled-lines > "$out/profiled-ncu.txt"
 }
 timeout 25 nsys profile --trace cuda --sample none --cpuctxsw none -f true -o "$out/profiled" ./profiled-lines
+
+cd "$out" || exit
+ncu --import profiled.ncu-rep --csv --page raw | gzip -9n > profiled-raw.csv.gz
+xz -9 ./*.ncu-rep
+summaries=cuda_gpu_kern_sum,cuda_gpu_mem_time_sum,cuda_gpu_mem_size_sum
+nsys stats -q --force-export true --report cuda_api_sum,$summaries profiled.nsys-rep > profiled-nsys.txt
+nsys stats -q --force-export true --report $summaries --format csv profiled.nsys-rep > profiled-nsys.csv
+# The capture holds the machine's whole environment.
+rm profiled.nsys-rep profiled.sqlite

@@ -170,7 +170,7 @@ func (r *reader) readTimeline(ctx context.Context, path string, rank int) error 
 	}
 	err = r.readPrinted(ctx, rank, "nsys", append(args, path)...)
 	if errors.Is(err, errNothingPrinted) {
-		r.Tools = append(r.Tools, "nsys")
+		r.MadeBy("nsys")
 		return nil
 	}
 	return err
@@ -191,7 +191,10 @@ func (r *reader) readPrinted(ctx context.Context, rank int, program string, args
 	cmd := proc.Command(ctx, path, args...)
 	cmd.Env, cmd.Stderr = append(cmd.Environ(), "LC_ALL=C.UTF-8"), &output
 	stdout, err := cmd.StdoutPipe()
-	if err = cmp.Or(err, cmd.Start()); err != nil {
+	if err == nil {
+		err = cmd.Start()
+	}
+	if err != nil {
 		return err
 	}
 	readErr := r.Read(io.TeeReader(stdout, &output), rank)

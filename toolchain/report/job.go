@@ -185,12 +185,13 @@ func mustJob(command []string, launch *Launch, dir string) (job, error) {
 // checkBuild refuses a program that lacks the sanitizer asked for, whose silence would pass for a clean run.
 func (t tool) checkBuild(program string) error {
 	flag := map[string]string{"asan": "address", "tsan": "thread"}[t.name]
-	if flag == "" || strings.Contains(os.Getenv("LD_PRELOAD"), t.name) {
+	// A shell, an interpreter or a test runner on PATH may start programs that have it.
+	if onPath, _ := proc.LookPath(filepath.Base(program)); flag == "" || onPath == program || strings.Contains(os.Getenv("LD_PRELOAD"), t.name) {
 		return nil
 	}
 	file, err := elf.Open(program)
 	if err != nil {
-		// A script may start programs that have it.
+		// So may a script.
 		return nil
 	}
 	defer file.Close()

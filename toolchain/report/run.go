@@ -78,6 +78,10 @@ func Run(ctx context.Context, settings config.Settings, request Request) (*Recor
 		// Only the program's own message has the line of a failed assert.
 		reader.ReadAsserts(stderr.String(), rank)
 	}
+	if tool.name == "ncu" {
+		// It says why it cannot start before it opens its log.
+		_ = reader.Read(strings.NewReader(stderr.String()), rank)
+	}
 	files := reportsIn(keep())
 	if err := d.readRun(ctx, &reader, files, status, &stderr); err != nil {
 		return nil, err
@@ -89,16 +93,20 @@ func Run(ctx context.Context, settings config.Settings, request Request) (*Recor
 func (d *draft) readRun(ctx context.Context, r *reader, files []string, status int, stderr *tail) error {
 	cancelled := ctx.Err() != nil
 	// What a cancelled run has written as text is still worth reading, but nothing more is started.
-	r.noTools = cancelled
+	if r.noTools = cancelled; cancelled {
+		ctx = context.WithoutCancel(ctx)
+	}
 	var unread error
 	for _, file := range files {
-		if err := r.readFile(context.WithoutCancel(ctx), file); err != nil && !errors.Is(err, formats.ErrUnknown) {
+		if err := r.readFile(ctx, file); err != nil && !errors.Is(err, formats.ErrUnknown) {
 			unread = err
 		}
 	}
 	found := len(r.Problems)+len(r.Kernels)+len(r.Copies) > 0
 	needsReport := !slices.Contains([]string{"asan", "tsan", "coredump"}, d.tool)
 	switch {
+	case ctx.Err() != nil:
+		return ctx.Err()
 	case found && unread != nil:
 		d.warn(reportIncomplete, "Part of the report could not be read: %v", unread)
 	case found:

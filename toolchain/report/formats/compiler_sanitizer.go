@@ -46,7 +46,7 @@ func (c *compilerSanitizer) readBoundary(text string) bool {
 	if start := compilerStart.FindStringSubmatch(text); start != nil {
 		c.flush()
 		c.seen, c.inside = true, true
-		c.report.madeBy(map[string]string{"Address": "asan", "Leak": "asan", "Thread": "tsan"}[start[1]])
+		c.report.MadeBy(map[string]string{"Address": "asan", "Leak": "asan", "Thread": "tsan"}[start[1]])
 		title, _, _ := strings.Cut(start[2], " (pc ")
 		c.current.say(title)
 		return true

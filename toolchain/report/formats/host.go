@@ -49,7 +49,7 @@ func (r *Report) addAccount(a account, rank int) *Problem {
 		} else if part.Frames != nil {
 			p.Others = append(p.Others, Stack{explained(part.Label), part.Frames})
 		}
-		if i > 0 && len(details) < 2 && !strings.HasSuffix(part.Label, " here:") {
+		if i > 0 && len(details) < 2 && !strings.HasSuffix(part.Label, " here:") && !strings.HasSuffix(part.Label, " at") {
 			details = append(details, explained(part.Label))
 		}
 	}
@@ -65,6 +65,9 @@ func explained(label string) string {
 	if _, located, ok := strings.Cut(label, " is located "); ok {
 		located, _, _ = strings.Cut(located, " [0x")
 		return "the address is " + located
+	}
+	if label, ok := strings.CutSuffix(general(label), " at"); ok {
+		return label + " here"
 	}
 	return general(label)
 }

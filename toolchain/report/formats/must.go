@@ -73,7 +73,7 @@ func (r *Report) addMust(m mustMessage) {
 }
 
 func (r *Report) readMustJSON(text *bufio.Reader) error {
-	r.madeBy(mustName)
+	r.MadeBy(mustName)
 	input := &io.LimitedReader{R: text, N: maxElement}
 	decoder := json.NewDecoder(input)
 	var err error
@@ -117,7 +117,7 @@ var (
 
 // readMustHTML reads MUST's default report, a table with one row and one hidden row for each message.
 func (r *Report) readMustHTML(text *bufio.Reader) error {
-	r.madeBy(mustName)
+	r.MadeBy(mustName)
 	var row strings.Builder
 	finished := false
 	err := eachLine(text, func(l line) {

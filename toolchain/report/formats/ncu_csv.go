@@ -73,7 +73,7 @@ func (n *ncuCSV) readLaunch(row []string) {
 }
 
 func (r *Report) sampled(function string) *Samples {
-	r.madeBy(ncuName)
+	r.MadeBy(ncuName)
 	name := kernelName(function)
 	samples := r.samples[name]
 	if samples == nil {

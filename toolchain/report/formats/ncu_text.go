@@ -35,7 +35,7 @@ type launch struct {
 }
 
 func (r *Report) launched(name string, rank int) *launch {
-	r.madeBy(ncuName)
+	r.MadeBy(ncuName)
 	l := &launch{Kernel: r.kernel(name), rank: rank}
 	l.ran(1, 0, rank)
 	return l
@@ -82,6 +82,8 @@ type ncuText struct {
 	connected int
 	current   *launch
 	rule      *Advice
+	// nextIsDebug follows the warning about -G, which stands above the name of its kernel.
+	nextIsDebug bool
 }
 
 var (
@@ -95,10 +97,13 @@ func (n *ncuText) read(l line) {
 	switch {
 	case strings.HasPrefix(l.text, "==PROF==") || strings.HasPrefix(l.text, "==ERROR==") || strings.HasPrefix(l.text, "==WARNING=="):
 		n.readStatus(l.text)
+	case strings.Contains(l.text, "This kernel was compiled in debug mode"):
+		n.nextIsDebug = true
 	case strings.Contains(l.text, ", Context "):
 		if match := ncuKernel.FindStringSubmatch(l.text); match != nil {
 			n.endRule()
 			n.seen, n.current = true, n.report.launched(match[1], n.rank)
+			n.current.Debug, n.nextIsDebug = n.current.Debug || n.nextIsDebug, false
 		}
 	case n.current != nil && l.unfinished && l.text != "" && n.rule == nil && !strings.HasSuffix(l.text, "-"):
 		n.report.CutShort = true
@@ -135,8 +140,6 @@ func (n *ncuText) readSection(text string) {
 		n.endRule()
 	case n.rule != nil:
 		n.rule.Text = clip(strings.TrimSpace(n.rule.Text + " " + content))
-	case strings.Contains(content, "compiled in debug mode"):
-		n.current.Debug = true
 	default:
 		words := strings.Fields(content)
 		if count := len(words); count >= 3 {
@@ -155,7 +158,7 @@ func (n *ncuText) endRule() {
 func (n *ncuText) finish() bool {
 	n.endRule()
 	if n.seen {
-		n.report.madeBy(ncuName)
+		n.report.MadeBy(ncuName)
 		n.report.CutShort = n.report.CutShort || n.connected > 0
 	}
 	return n.seen

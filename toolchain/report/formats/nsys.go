@@ -34,7 +34,7 @@ func (n *nsysTables) read(l line) {
 			n.header = nil
 		} else if !n.seen {
 			n.seen = true
-			n.report.madeBy("nsys")
+			n.report.MadeBy("nsys")
 		}
 	case n.header == nil || strings.HasPrefix(text, "---"):
 	default:

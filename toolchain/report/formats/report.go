@@ -175,7 +175,8 @@ func put[K comparable, V any](table *map[K]V, key K, value V) {
 	(*table)[key] = value
 }
 
-func (r *Report) madeBy(tool string) {
+// MadeBy adds to Tools.
+func (r *Report) MadeBy(tool string) {
 	if !slices.Contains(r.Tools, tool) {
 		r.Tools = append(r.Tools, tool)
 	}
@@ -188,7 +189,7 @@ func (r *Report) fail(reason string) {
 }
 
 // incidental matches what differs between runs of one mistake: addresses, thread numbers and process ids.
-var incidental = regexp.MustCompile(`( (at|on|on unknown))?( (address|pc|bp|sp))? 0x[0-9a-fA-F]+| by (main thread|thread (#|T)\d+)| thread T\d+| \(pid=\d+\)| in loss record .*`)
+var incidental = regexp.MustCompile(`( (at|on|on unknown))?( (address|pc|bp|sp))? 0x[0-9a-fA-F]+| by (main thread|thread (#|T)\d+)| thread T\d+| \([pt]id=\d+[^)]*\)| in loss record .*`)
 
 func general(text string) string {
 	return strings.TrimRight(incidental.ReplaceAllString(text, ""), " :.")

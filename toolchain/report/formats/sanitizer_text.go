@@ -48,7 +48,9 @@ func (s *sanitizerText) read(l line) {
 		}
 	default:
 		s.flush()
-		s.readTitle(strings.TrimSpace(rest))
+		if !l.unfinished || strings.Contains(rest, "SUMMARY") || strings.HasSuffix(rest, ".") && hasNoStack(rest[1:]) {
+			s.readTitle(strings.TrimSpace(rest))
+		}
 	}
 }
 
@@ -193,7 +195,7 @@ func retitled(p Problem) Problem {
 func (s *sanitizerText) finish() bool {
 	s.flush()
 	if s.seen {
-		s.report.madeBy(sanitizerName)
+		s.report.MadeBy(sanitizerName)
 		s.report.CutShort = s.report.CutShort || s.running > 0
 	}
 	return s.seen

@@ -63,7 +63,7 @@ func frameAt(function, file string, line int) Frame {
 }
 
 func (r *Report) readSanitizerXML(text *bufio.Reader, rank int) error {
-	r.madeBy(sanitizerName)
+	r.MadeBy(sanitizerName)
 	return r.eachElement(text, func(name string, decode func(any) bool) {
 		if name != "record" {
 			return

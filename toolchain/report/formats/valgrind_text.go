@@ -103,7 +103,7 @@ func (v *valgrindText) finish() bool {
 	}
 	clear(v.processes)
 	if v.seen {
-		v.report.madeBy(valgrindName)
+		v.report.MadeBy(valgrindName)
 	}
 	return v.seen
 }

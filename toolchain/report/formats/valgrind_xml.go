@@ -28,7 +28,7 @@ type valgrindError struct {
 }
 
 func (r *Report) readValgrindXML(text *bufio.Reader, rank int) error {
-	r.madeBy(valgrindName)
+	r.MadeBy(valgrindName)
 	// Valgrind prints an error once, and says at the end how often it came.
 	byID := map[string]*Problem{}
 	return r.eachElement(text, func(name string, decode func(any) bool) {

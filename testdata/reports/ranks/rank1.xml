@@ -1,0 +1,63 @@
+<?xml version="1.0" encoding="utf-8"?>
+<ComputeSanitizerOutput>
+  <record>
+    <kind>Leak</kind>
+    <what>
+      <text>Leaked 1024 bytes</text>
+      <address>0x7f2f44800000</address>
+      <size>1024</size>
+      <type>generic</type>
+    </what>
+    <hostStack>
+      <saveLocation>allocation time</saveLocation>
+      <frame>
+        <func>cuMemAlloc_v2</func>
+        <pc>0x32b99f</pc>
+        <module>/usr/local/nvidia/lib64/libcuda.so.1</module>
+      </frame>
+      <frame>
+        <func>libcudart_static_5382377d5c772c9d197c0cda9fd9742ee6ad893c</func>
+        <pc>0x3f15d</pc>
+        <module>/tmp/programs/./checked</module>
+      </frame>
+      <frame>
+        <func>libcudart_static_f74e2f2bcf2cf49bd1a61332e1d15bd1e748f9cf</func>
+        <pc>0x107b2</pc>
+        <module>/tmp/programs/./checked</module>
+      </frame>
+      <frame>
+        <func>cudaMalloc</func>
+        <pc>0x4e3d6</pc>
+        <module>/tmp/programs/./checked</module>
+      </frame>
+      <frame>
+        <func>cudaError cudaMalloc&lt;int&gt;</func>
+        <path>/usr/local/cuda/bin/../targets/x86_64-linux/include/cuda_runtime.h</path>
+        <line>879</line>
+        <pc>0xa858</pc>
+        <module>/tmp/programs/./checked</module>
+      </frame>
+      <frame>
+        <func>main</func>
+        <path>/tmp/programs/checked.cu</path>
+        <line>59</line>
+        <pc>0x8d57</pc>
+        <module>/tmp/programs/./checked</module>
+      </frame>
+      <frame>
+        <pc>0x2a1c9</pc>
+        <module>/lib/x86_64-linux-gnu/libc.so.6</module>
+      </frame>
+      <frame>
+        <func>__libc_start_main</func>
+        <pc>0x2a28a</pc>
+        <module>/lib/x86_64-linux-gnu/libc.so.6</module>
+      </frame>
+      <frame>
+        <func>_start</func>
+        <pc>0x8b04</pc>
+        <module>/tmp/programs/./checked</module>
+      </frame>
+    </hostStack>
+  </record>
+</ComputeSanitizerOutput>
