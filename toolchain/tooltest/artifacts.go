@@ -24,7 +24,7 @@ var buildBinary = sync.OnceValues(func() (string, error) {
 	if prebuilt := os.Getenv("CUDALENS_BINARY"); prebuilt != "" {
 		return filepath.Abs(prebuilt)
 	}
-	cmd := proc.Command(context.Background(), "flock", "go.mod", "go", "build", "-buildvcs=false", "-o", "bin/cudalens", ".")
+	cmd := proc.Command(context.Background(), "flock", "main.go", "go", "build", "-buildvcs=false", "-o", "bin/cudalens", ".")
 	cmd.Dir = Root
 	_, err := proc.Output(cmd)
 	return filepath.Join(Root, "bin", "cudalens"), err
