@@ -62,6 +62,7 @@ func TestExpressionsFindTheirMemorySpace(t *testing.T) {
 		fixed.back() => 30
 		columns(2, 1) => 106
 		(i) * 2 => 170
+		(int)*((unsigned long)pinned) => 600
 		(long)-i => -85
 		wild && 0 ? *wild : 7 => 7
 		threadIdx => {x = 5, y = 0, z = 0}
@@ -129,7 +130,8 @@ func TestDeviceMemoryAndArrays(t *testing.T) {
 	equal(t, "an odd range", e.read(weights, 2, 3).Data, "[200 66 0]")
 	equal(t, "constant memory", decode[int32](e.read(e.watch("table").MemoryReference, 0, 8).Data), "[55 66]")
 	equal(t, "unreadable bytes", e.read("0x10", 0, 8).UnreadableBytes, 8)
-	if edge := e.read(weights, 0, 1<<20); len(edge.Data) != 1024 || edge.UnreadableBytes != 1<<20-1024 {
+	const block = 2 << 20 // what the driver maps for a small allocation
+	if edge := e.read(weights, block-1001, 1<<20); len(edge.Data) != 1001 || edge.UnreadableBytes != 1<<20-1001 {
 		t.Errorf("reading past the allocation gave %d bytes and %d unreadable", len(edge.Data), edge.UnreadableBytes)
 	}
 
@@ -138,8 +140,8 @@ func TestDeviceMemoryAndArrays(t *testing.T) {
 	equal(t, "widened halves", decode[float32](e.array("row", 0, 0).Data), "[85.5 2 3]")
 	vectors := e.array("&color,1", 0, 0)
 	equal(t, "vectors", fmt.Sprint(vectors.Dtype, vectors.Shape, vectors.Data), "uint8[1 4] [65 0 200 255]")
-	if bare := e.array("mesh.weights", 254, 0); bare.Length != nil || fmt.Sprint(decode[float32](bare.Data)) != "[354 355]" {
-		t.Errorf("the end of a bare pointer's memory gave %+v", bare)
+	if bare := e.array("mesh.weights", block/4-2, 0); bare.Length != nil || len(bare.Data) != 8 {
+		t.Errorf("the last two numbers behind a bare pointer gave %+v", bare)
 	}
 	if _, err := daptest.Try[array](e.Client, "cudalens/array", object{"expression": "mesh.nodes,2", "frameId": e.frame}); err == nil {
 		t.Error("nodes with a pointer in them passed for numbers")

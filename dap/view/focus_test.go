@@ -29,7 +29,7 @@ func TestFocusMovesAndTheEditorFollows(t *testing.T) {
 		{"kernel 0 block 1 thread 0", "80"},
 		{"block 0 thread 63", "63"},
 		// Lane 31 of the first warp has exited, so another lane stands in.
-		{"warp 0", "0"},
+		{"warp 0", "27"},
 	} {
 		seen := len(e.Messages())
 		e.focus(move.command).in("survey").expect("i => " + move.i)

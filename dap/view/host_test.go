@@ -153,7 +153,7 @@ func TestHostCodeRegistersAndModules(t *testing.T) {
 func TestExpressionsStayText(t *testing.T) {
 	e := inStandard(t, "cuda-gdb")
 	for _, expression := range []string{
-		"calls\n-gdb-exit", "calls\"\n-gdb-exit", "'calls\nquit'", "calls\x00", "\\", "", "(", strings.Repeat("(", 200_000), strings.Repeat("*", 16_000) + "cursor",
+		"calls\n-gdb-exit", "calls\"\n-gdb-exit", "'calls\nquit'", "calls\x00", "\\", "", "(", strings.Repeat("(", 200_000), strings.Repeat("*", 4000) + "cursor",
 	} {
 		if got, err := e.try("watch", expression); err == nil {
 			t.Errorf("%.40q gave %s", expression, got.Result)

@@ -11,6 +11,13 @@ func (w *rewriter) subscript(o object, index string) (object, error) {
 	if err != nil {
 		return o, err
 	}
+	if typed.resolved.kind == numeric && index == "" {
+		// The debugger takes a number for the address of a long.
+		if typed, err = w.cast("long *", typed); err != nil {
+			return o, err
+		}
+		return w.subscript(typed, "")
+	}
 	l, err := w.listOf(typed)
 	switch {
 	case errors.Is(err, errOtherLayout) || err == nil && len(l.shape) > 1:
@@ -33,8 +40,7 @@ func (w *rewriter) subscript(o object, index string) (object, error) {
 		at, err := w.checkedIndex(index, l.shape[0])
 		return l.element(at), err
 	}
-	l.base.expr, l.base.declared, l.base.path = l.base.expr+"["+index+"]", "", ""
-	return l.base, nil
+	return l.base.at(index), nil
 }
 
 // listOf finds the elements that a typed array, pointer or container stands for.

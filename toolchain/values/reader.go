@@ -52,6 +52,8 @@ type object struct {
 	fixed bool
 	// hint is the space that a pointer pointed into before it was cast.
 	hint string
+	// indirect marks storage whose expr is a pointer to it, and not an array.
+	indirect bool
 }
 
 func (r *Reader) evaluate(expr string) (string, error) {
@@ -145,7 +147,8 @@ func (r *Reader) typed(o object) (object, error) {
 		return o, errors.New("a reference that is stored in device memory cannot be followed from here")
 	}
 	target, err := r.pointee(object{expr: "(&" + o.expr + ")", resolved: &cType{kind: pointer, elem: o.resolved.elem}})
-	target.expr, target.declared, target.path = "(*"+target.expr+")", o.declared, o.path
+	target = target.at("0")
+	target.declared, target.path = o.declared, o.path
 	return target, err
 }
 
@@ -206,7 +209,7 @@ func (r *Reader) bitsOf(o object, size int) (uint64, error) {
 // pointee returns the object that a typed pointer points at, except that its expr is still the pointer, ready for an index.
 func (r *Reader) pointee(p object) (object, error) {
 	expr, err := r.contents(p)
-	target := object{expr: expr, resolved: p.resolved.elem, path: p.path}
+	target := object{expr: expr, resolved: p.resolved.elem, path: p.path, indirect: true}
 	switch qualifier := target.resolved.space; {
 	case err != nil:
 	case r.onGPU() && qualifier == "":

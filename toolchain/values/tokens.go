@@ -10,8 +10,8 @@ import (
 
 // The limits of an expression, far above what is typed by hand.
 const (
-	maxExpression = 16 << 10
-	maxNesting    = 100
+	maxExpression = 4096
+	maxTokens     = 300
 )
 
 // token is a word, a literal, an operator, or a whole bracketed group.
@@ -29,21 +29,21 @@ func tokenize(text string) ([]token, error) {
 	if len(text) > maxExpression {
 		return nil, fmt.Errorf("the expression is longer than %d bytes; shorten it", maxExpression)
 	}
-	tokens, _, err := tokensUntil(text, "", 0)
+	budget := maxTokens
+	tokens, _, err := tokensUntil(text, "", &budget)
 	if err == nil && len(tokens) == 0 {
 		err = errors.New("the expression is empty; type a variable's name, for example")
 	}
 	return tokens, err
 }
 
-func tokensUntil(text, closer string, depth int) (tokens []token, rest string, err error) {
-	if depth > maxNesting {
-		return nil, "", fmt.Errorf("the expression has more than %d nested brackets; simplify it", maxNesting)
-	}
+func tokensUntil(text, closer string, budget *int) (tokens []token, rest string, err error) {
 	for text = strings.TrimSpace(text); text != ""; text = strings.TrimSpace(rest) {
 		next := token{text: tokenPattern.FindString(text)}
 		rest = text[len(next.text):]
-		switch {
+		switch *budget--; {
+		case *budget < 0:
+			return nil, "", fmt.Errorf("the expression has more than %d names and operators; simplify it", maxTokens)
 		case next.text == "":
 			return nil, "", errors.New("the expression has an unclosed quote; close it")
 		case next.text == closer:
@@ -51,7 +51,7 @@ func tokensUntil(text, closer string, depth int) (tokens []token, rest string, e
 		case strings.Contains(")]}", next.text):
 			return nil, "", fmt.Errorf("the expression has a stray %s; remove it", next.text)
 		case closers[next.text] != "":
-			if next.inner, rest, err = tokensUntil(rest, closers[next.text], depth+1); err != nil {
+			if next.inner, rest, err = tokensUntil(rest, closers[next.text], budget); err != nil {
 				return nil, "", err
 			}
 			next.text = text[:len(text)-len(rest)]
