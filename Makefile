@@ -1,4 +1,5 @@
 PREFIX ?= $(HOME)/.local
+BENCH ?= .
 STATIC := -trimpath -tags osusergo,netgo -ldflags '-s -w -linkmode external -extldflags -static'
 
 # Tools already on PATH win; .ci/tools installs the missing ones here.
@@ -41,6 +42,23 @@ lint: lint-go lint-editors
 lint-go:
 	@.ci/tools lint
 	golangci-lint run ./...
+
+bench: build tools
+	CUDALENS_BINARY="$(CURDIR)/bin/cudalens" go test -trimpath -p 1 -run '^$$' -bench '$(BENCH)' -timeout 30m ./...
+
+# Static test binaries, so that a GPU machine needs no Go: copy the checkout there with bin/ and run make test-gpu.
+gpu-tests: bin/cudalens-static
+	rm -rf bin/gpu-tests
+	for package in $$(grep -rlE '^func (Test|Benchmark)GPU' --include='*_test.go' . | xargs dirname | sort -u); do \
+		go test -c $(STATIC) -o "bin/gpu-tests/$$package/test" "$$package" || exit; \
+	done
+
+test-gpu: $(if $(shell command -v go),gpu-tests)
+	@test -d bin/gpu-tests || { echo "Run make gpu-tests where Go is installed, and copy bin/ here." >&2; exit 2; }
+	@export CUDALENS_GPU=1 CUDALENS_BINARY="$(CURDIR)/bin/cudalens-static"; status=0; \
+	for package in $$(cd bin/gpu-tests && find . -name test -printf '%h\n' | sort); do \
+		(cd "$$package" && "$(CURDIR)/bin/gpu-tests/$$package/test" -test.v -test.run '^TestGPU' $(TESTFLAGS)) || status=1; \
+	done; exit $$status
 
 clean:
 	rm -rf bin dist

@@ -17,22 +17,6 @@ import (
 	"cudalens/shared/source"
 )
 
-// Root returns the project that holds path: the nearest folder with a settings file or a git checkout, or else path's own folder.
-func Root(path string) string {
-	start := source.Canonical(path)
-	if info, err := os.Stat(start); err != nil || !info.IsDir() {
-		start = filepath.Dir(start)
-	}
-	for dir := start; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-		for _, marker := range []string{FileName, ".git"} {
-			if _, err := os.Stat(filepath.Join(dir, marker)); err == nil {
-				return dir
-			}
-		}
-	}
-	return start
-}
-
 // Load merges the user's file, the editor's settings (JSON, or nil) and the project's file.
 // A layer that is broken is left out and named in the error; the settings returned are always usable.
 func Load(root string, editor []byte) (Settings, error) {

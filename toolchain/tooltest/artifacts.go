@@ -1,6 +1,7 @@
 package tooltest
 
 import (
+	"bufio"
 	"context"
 	"crypto/sha256"
 	"fmt"
@@ -53,14 +54,27 @@ func Compile(t testing.TB, name string, flags ...string) string {
 // Core unpacks one of the bundled GPU core dumps, such as "blur" or "fault".
 func Core(t testing.TB, name string) string {
 	t.Helper()
-	packed := Read(t, Path("cores", name+".nvcudmp.xz"))
-	return Artifact(t, name+".nvcudmp", packed, func(path string) {
-		reader, err := xz.NewReader(strings.NewReader(packed))
-		Must(t, err)
-		dump, err := io.ReadAll(reader)
-		Must(t, err)
-		Must(t, os.WriteFile(path, dump, 0o644))
-	})
+	return Artifact(t, name+".nvcudmp", Read(t, packedCore(name)), func(path string) { Must(t, UnpackCore(name, path)) })
+}
+
+func packedCore(name string) string { return Path("cores", name+".nvcudmp.xz") }
+
+// UnpackCore writes a bundled GPU core dump to path.
+func UnpackCore(name, path string) error {
+	packed, err := os.Open(packedCore(name))
+	if err != nil {
+		return err
+	}
+	defer packed.Close()
+	reader, err := xz.NewReader(bufio.NewReader(packed))
+	if err != nil {
+		return err
+	}
+	dump, err := io.ReadAll(reader)
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(path, dump, 0o644)
 }
 
 // Artifact returns a file that create writes once for the given inputs, shared by all test processes and runs.

@@ -1,0 +1,71 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	godap "github.com/google/go-dap"
+
+	"cudalens/dap/daptest"
+	"cudalens/shared/config"
+	"cudalens/toolchain/machine"
+	"cudalens/toolchain/proc"
+	"cudalens/toolchain/toolkit"
+	"cudalens/toolchain/tooltest"
+)
+
+func (d *demo) debug() {
+	if _, err := toolkit.Program(config.Settings{}, "", "cuda-gdb"); err != nil {
+		heading("Debugging is left out: cuda-gdb is not installed")
+		fmt.Println("Install the CUDA Toolkit, or install micromamba and run make demo again to have cuda-gdb fetched. No GPU is needed.")
+		return
+	}
+	editor := daptest.Connect(d, proc.Command(context.Background(), d.binary, "dap"))
+	if canRunKernels() {
+		d.launch(editor)
+	} else {
+		d.openCore(editor)
+	}
+	editor.Run()
+	d.show(editor, editor.Stopped())
+}
+
+func canRunKernels() bool {
+	_, err := toolkit.Program(config.Settings{}, "", "nvcc")
+	return err == nil && machine.Probe("/", os.Getenv("LD_LIBRARY_PATH")).Debugger != "" && len(machine.Capabilities(context.Background())) > 0
+}
+
+func (d *demo) launch(editor *daptest.Client) {
+	const condition = "blockIdx.x == 1 && blockIdx.y == 1 && threadIdx.x == 5 && threadIdx.y == 2"
+	heading("Debugging live, built with -g -G, to a breakpoint where %s", condition)
+	editor.Launch(daptest.Object{"program": d.path(example)})
+	for line := range d.lines.Count() {
+		if strings.HasSuffix(d.lines.Text(line), "@nan") {
+			editor.Break(d.path(example), godap.SourceBreakpoint{Line: line + 1, Condition: condition})
+		}
+	}
+}
+
+func (d *demo) openCore(editor *daptest.Client) {
+	heading("No GPU here, so opening the example's GPU core dump in cuda-gdb")
+	d.check(tooltest.UnpackCore("blur", d.path("blur.nvcudmp")))
+	editor.Launch(daptest.Object{"coreFile": d.path("blur.nvcudmp"), "sourceFileMap": daptest.Object{tooltest.CoreSourceDir: d.dir}})
+}
+
+func (d *demo) show(editor *daptest.Client, stop daptest.Stop) {
+	threads := daptest.Call[godap.ThreadsResponseBody](editor, "threads", nil).Threads
+	stopped := threads[slices.IndexFunc(threads, func(thread godap.Thread) bool { return thread.Id == editor.Thread })]
+	fmt.Printf("Stopped (%s) in %s\n", stop.Reason, stopped.Name)
+	for _, frame := range stop.Frames {
+		if frame.Source == nil || frame.Source.Name != example {
+			continue
+		}
+		fmt.Printf("\n%s at %s:%d\n", frame.Name, example, frame.Line)
+		for _, variable := range editor.Variables(editor.Scope(frame.Id, "Local")) {
+			fmt.Printf("    %s = %s\n", variable.Name, variable.Value)
+		}
+	}
+}
