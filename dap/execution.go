@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"regexp"
+	"strings"
 
 	godap "github.com/google/go-dap"
 
@@ -108,8 +109,12 @@ func (s *session) notify(event debugger.Event) {
 }
 
 // chatter is what the debugger says that the editor shows in its own way.
-var chatter = regexp.MustCompile(`^(\s*$|\[|Using host libthread_db|Reading symbols|\(No debugging symbols|Attaching to |\d+\t|0x[0-9a-f]+ in |Run till exit|` +
-	`No (compiled code|source file|line|symbol table)|Function ".*" not defined|warning: (failed to validate condition|\d+\t|Error disabling address space)|No symbol ".*" in current context)`)
+var chatter = regexp.MustCompile(`^\s*(` + strings.Join([]string{
+	`$|\[|Using host libthread_db|Reading symbols|\(No debugging symbols|Attaching to |warning: Error disabling address space`,
+	`(Thread |CUDA thread )?.*\bhit .*[bB]reakpoint|Breakpoint \d|Thread $|(Program|\d+ ".*") (received signal|stopped)|Run till exit`,
+	`(warning: )?\d+\t|0x[0-9a-f]+\s|\S.*\) at .*:\d+\n$|Hardware .*watchpoint|(Old value|New value|Value) = `,
+	`No (compiled code|source file|line|symbol)|Function ".*" not defined|warning: failed to validate condition`,
+}, "|") + `)`)
 
 func (s *session) onEvent(event debugger.Event) {
 	switch event := event.(type) {

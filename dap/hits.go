@@ -48,7 +48,7 @@ func (s *session) judgeHit(stop debugger.Stop) (body godap.StoppedEventBody, sho
 		switch {
 		case b.verdict.DeviceOnly && stop.Focus == nil, !wanted(b.counted):
 		case b.logMessage != "":
-			s.output("console", s.interpolate(b.logMessage, stop)+"\n")
+			s.output("console", s.interpolate(b.logMessage)+"\n")
 		case b.once != "":
 			show, body.Reason, spent = true, b.once, append(spent, b)
 		default:
@@ -78,16 +78,13 @@ func (b *breakpoint) stopReason() string {
 var placeholder = regexp.MustCompile(`\{[^{}]+\}`)
 
 // interpolate fills in a log point's {expressions}.
-func (s *session) interpolate(message string, stop debugger.Stop) string {
-	return placeholder.ReplaceAllStringFunc(message, func(match string) (value string) {
-		err := s.debugger.At(s.background, stop.Place(), func(job *debugger.Job) (err error) {
-			value, err = job.Evaluate(match[1 : len(match)-1])
-			return err
-		})
+func (s *session) interpolate(message string) string {
+	return placeholder.ReplaceAllStringFunc(message, func(match string) string {
+		value, err := s.evaluate(s.background, godap.EvaluateArguments{Expression: match[1 : len(match)-1], Context: "watch"})
 		if err != nil {
 			return "<" + err.Error() + ">"
 		}
-		return value
+		return value.Result
 	})
 }
 

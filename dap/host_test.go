@@ -153,3 +153,24 @@ func TestLinesFromZero(t *testing.T) {
 		t.Errorf("set at %d and stopped at %d, want %d", set.Line, stop.Top().Line, line)
 	}
 }
+
+func TestDataBreakpoint(t *testing.T) {
+	c := launchHost(t)
+	c.Break(hostCpp.path(), hostCpp.at(t, "add"))
+	c.Run()
+	frame := c.Stopped().Top().Id
+	c.Break(hostCpp.path())
+	for _, watched := range []struct {
+		which             settings
+		condition, change string
+	}{
+		{settings{"variablesReference": c.Scope(frame, "Local"), "name": "term"}, "", "Changed from 1 to 4"},
+		{settings{"name": "total"}, "total > 20", "Changed from 14 to 30"},
+	} {
+		info := daptest.Call[godap.DataBreakpointInfoResponseBody](c, "dataBreakpointInfo", watched.which)
+		c.Do("setDataBreakpoints", settings{"breakpoints": []settings{{"dataId": info.DataId, "condition": watched.condition}}})
+		if stop := c.Step("continue"); stop.Reason != "data breakpoint" || stop.Description != watched.change {
+			t.Errorf("watching %v stopped with %+v", info, stop.StoppedEventBody)
+		}
+	}
+}

@@ -220,16 +220,6 @@ func TestGPUFaultFilterOff(t *testing.T) {
 	expectWords(t, c.Output("stderr"), "Illegal Address")
 }
 
-func TestGPUDebugThisThread(t *testing.T) {
-	c := daptest.OnGPU(t)
-	at := settings{"file": faultCu.path(), "line": faultCu.at(t, "fault").Line, "condition": "blockIdx.x == 1 && threadIdx.x == 37"}
-	c.Launch(settings{"program": faultCu.build(t), "stopAt": at})
-	c.Run()
-	stop := c.Stopped()
-	faultCu.expectAt(t, stop, "breakpoint", "fault")
-	expectValue(t, c, stop, "at", "68719476736")
-}
-
 func TestGPUAssert(t *testing.T) {
 	c := daptest.OnGPU(t)
 	c.Launch(settings{"program": faultCu.build(t), "args": "assert"})

@@ -3,9 +3,11 @@ package daptest
 
 import (
 	"bufio"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"io"
+	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -16,8 +18,11 @@ import (
 	"cudalens/toolchain/proc"
 )
 
-// Deadline is how long the client waits for anything.
-const Deadline = 60 * time.Second
+// Deadline is how long the client waits for anything: a minute, unless CUDALENS_DEADLINE names another time.
+var Deadline = func() time.Duration {
+	chosen, _ := time.ParseDuration(os.Getenv("CUDALENS_DEADLINE"))
+	return cmp.Or(chosen, time.Minute)
+}()
 
 // T is the part of testing.TB that a client needs, so that a program which is not a test can use one.
 type T interface {

@@ -15,7 +15,7 @@ import (
 	"cudalens/parser/sema"
 	"cudalens/shared/config"
 	"cudalens/shared/source"
-	"cudalens/shared/unit"
+	"cudalens/toolchain/build"
 	"cudalens/toolchain/fatbin"
 	"cudalens/toolchain/machine"
 	"cudalens/toolchain/toolkit"
@@ -33,6 +33,7 @@ type Program struct {
 }
 
 type project struct {
+	*build.Project
 	index *index.Snapshot
 }
 
@@ -137,9 +138,8 @@ func (p *Program) project(ctx context.Context, path string) project {
 	}
 	if _, loaded := p.projects[root]; !loaded {
 		settings, _ := config.Load(root, nil)
-		p.projects[root] = project{index.New([]string{root}, func(path string) unit.Unit {
-			return unit.Unit{Path: path, CUDA: true, SystemDirs: toolkit.Find(settings, "").SystemDirs()}
-		})}
+		builds := build.Load(ctx, settings)
+		p.projects[root] = project{builds, index.New([]string{root}, builds.Unit)}
 	}
 	return p.projects[root]
 }

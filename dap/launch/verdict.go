@@ -147,6 +147,11 @@ func (p *Program) adviseLines(ctx context.Context, path string) string {
 }
 
 func (p *Program) buildLine(ctx context.Context, path string) string {
+	for _, compilation := range p.project(ctx, path).Commands(path) {
+		if origin := compilation.Origin; origin.File != "" {
+			return fmt.Sprintf("at %s:%d", origin.File, max(1, origin.Line))
+		}
+	}
 	return "in the nvcc command that compiles it"
 }
 
@@ -171,7 +176,8 @@ func (p *Program) whyPending(ctx context.Context, line Line, device, hasDeviceIn
 }
 
 func (p *Program) flagsLackG(ctx context.Context, path string) bool {
-	return false
+	_, missing := p.project(ctx, path).MissingDeviceDebug(path)
+	return missing
 }
 
 // builtElsewhere returns the program's source whose path ends most like the breakpoint's, unless that is among them.

@@ -102,3 +102,13 @@ func conditionCommand(number int, condition string) string {
 
 // Delete removes a breakpoint.
 func (j *Job) Delete(number int) error { return j.Require(fmt.Sprint("-break-delete ", number)) }
+
+// Pin returns an expression for the same host memory that needs no frame.
+func (j *Job) Pin(expression string) (string, error) {
+	address, err := j.Evaluate("(unsigned long)&(" + expression + ")")
+	if err != nil {
+		return "", err
+	}
+	pointer, err := j.Console("whatis &(" + expression + ")")
+	return fmt.Sprintf("*(%s)%s", strings.TrimSpace(strings.TrimPrefix(pointer, "type = ")), address), err
+}

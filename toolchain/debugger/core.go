@@ -6,13 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"strconv"
-	"syscall"
-
-	"golang.org/x/sys/unix"
+	"regexp"
 
 	"cudalens/toolchain/mi"
 )
+
+var fatalSignal = regexp.MustCompile(`terminated with signal (\w+), (.*)\.`)
 
 // OpenCore loads a GPU or host core dump, which then counts as stopped. A host dump needs its program loaded first.
 func (d *Debugger) OpenCore(ctx context.Context, path string) (Stop, error) {
@@ -34,9 +33,13 @@ func (d *Debugger) OpenCore(ctx context.Context, path string) (Stop, error) {
 	}
 	var stop Stop
 	err = d.Do(ctx, func(job *Job) error {
-		fields, err := job.Run("-target-select " + target + " " + path)
+		reply := job.RunAll("-target-select " + target + " " + path)[0]
+		fields, err := reply.Fields, reply.Err
 		if err != nil {
 			return fmt.Errorf("the debugger could not open %s: %w. The dump may be cut short, or from a newer CUDA than this cuda-gdb", file.Name(), err)
+		}
+		if signal := fatalSignal.FindStringSubmatch(reply.Console); signal != nil {
+			fields["reason"], fields["signal-name"], fields["signal-meaning"] = "signal-received", signal[1], signal[2]
 		}
 		job.addException(fields)
 		d.mu.Lock()
@@ -64,12 +67,9 @@ func coreTarget(file *os.File) (string, error) {
 	return "core", nil
 }
 
-// addException fills in what a dump's opening record leaves out: an assert is named only by its lane, a signal by $_siginfo.
+// addException fills in what a dump's opening record leaves out: the host's thread, and an assert, which only its lane names.
 func (j *Job) addException(fields mi.Tuple) {
 	if !fields.Has("CudaFocus") {
-		if number, err := j.Evaluate("$_siginfo.si_signo"); err == nil {
-			fields["reason"], fields["signal-name"] = "signal-received", signalName(number)
-		}
 		threads, _ := j.Run("-thread-list-ids")
 		fields["thread-id"] = threads.String("current-thread-id")
 		return
@@ -85,7 +85,3 @@ func (j *Job) addException(fields mi.Tuple) {
 	}
 }
 
-func signalName(number string) string {
-	signal, _ := strconv.Atoi(number)
-	return unix.SignalName(syscall.Signal(signal))
-}

@@ -16,6 +16,7 @@ type FaultKind int
 const (
 	DeviceException FaultKind = iota
 	DeviceAssert
+	DeviceTrap
 	APIError
 )
 
@@ -48,6 +49,8 @@ func parseFault(fields mi.Tuple) *Fault {
 		if parts := apiFailure.FindStringSubmatch(fault.Name); parts != nil {
 			fault.Call, fault.Name, fault.Detail = parts[1], parts[2], parts[3]
 		}
+	case fields.String("signal-name") == "SIGTRAP" && !fields.Has("exception_name"):
+		fault.Kind, fault.Name, fault.PC = DeviceTrap, "Device Trap", 0
 	case strings.Contains(fault.Name, "Assert"):
 		fault.Kind, fault.PC = DeviceAssert, 0
 	}
@@ -57,6 +60,7 @@ func parseFault(fields mi.Tuple) *Fault {
 // explanations are tried in order against the fault's name, in lower case.
 var explanations = []struct{ part, text string }{
 	{"assert", "An assert in device code failed. The thread in focus is one for which its condition was false."},
+	{"trap", "Device code ran a trap or breakpoint instruction, as __trap(), __brkpt() and the failed checks of some libraries do."},
 	{"stack overflow", "A thread ran out of stack, through deep recursion or large local arrays; -G builds need more. Raise the limit with cudaDeviceSetLimit(cudaLimitStackSize, bytes)."},
 	{"misaligned", "A load or store used an address that is not a multiple of the size of its type. Look for a pointer cast to a wider type, such as char* to float4*."},
 	{"out of range", "A thread went outside its shared or local memory. Check the index against the array's size, and the launch's third argument for dynamic shared memory."},

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"slices"
 	"sync"
 	"syscall"
@@ -60,6 +61,8 @@ func (p *process) Close() error {
 		_ = proc.Signal(p.cmd, syscall.SIGKILL)
 		<-p.exited
 		_ = p.ReadCloser.Close()
+		// cuda-gdb removes its scratch folder only when it exits in good order.
+		_ = os.RemoveAll(filepath.Join(os.TempDir(), "cuda-dbg", fmt.Sprint(p.cmd.Process.Pid)))
 	})
 	return nil
 }

@@ -138,7 +138,7 @@ func parseStop(fields mi.Tuple, paths source.PathMap) Stop {
 		Breakpoint:    cmp.Or(fields.Int("bkptno"), watchpointNumber(fields)),
 	}
 	switch {
-	case strings.HasPrefix(stop.Signal, "CUDA") || fields.Has("exception_name"):
+	case strings.HasPrefix(stop.Signal, "CUDA") || fields.Has("exception_name") || stop.Signal == "SIGTRAP" && stop.Focus != nil:
 		stop.Reason, stop.Fault = Faulted, parseFault(fields)
 	case stop.Reason == BreakpointHit && stop.Breakpoint <= 0 && stop.Focus != nil:
 		stop.Reason = KernelLaunched

@@ -75,7 +75,7 @@ func environmentCommands(changes map[string]*string) []string {
 		}
 	}
 	if len(padded) > 0 {
-		commands = append(commands, mi.ConsoleCommand("set exec-wrapper /usr/bin/env "+shellWords(padded)))
+		commands = append(commands, mi.ConsoleCommand("set exec-wrapper "+shellWords([]string{"/bin/sh", "-c", "export " + shellWords(padded) + `; exec "$0" "$@"`})))
 	}
 	return commands
 }
