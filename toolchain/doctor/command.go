@@ -1,6 +1,122 @@
+// Package doctor checks whether this machine and this project can edit, build and debug CUDA, and gives a fix for
+// each thing that stands in the way. It changes nothing, and runs nothing that an untrusted project names.
 package doctor
 
-import "github.com/spf13/cobra"
+import (
+	"context"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"time"
 
-// Commands returns the commands that this package fronts.
-func Commands() []*cobra.Command { return nil }
+	"github.com/spf13/cobra"
+
+	"cudalens/shared/config"
+	"cudalens/shared/finding"
+	"cudalens/toolchain/build"
+	"cudalens/toolchain/machine"
+	"cudalens/toolchain/proc"
+)
+
+// The statuses of a check, as they appear in output.
+const (
+	good    = "ok"
+	note    = "note"
+	warning = "warning"
+	failure = "error"
+)
+
+type check struct {
+	Name    string `json:"name"`
+	Status  string `json:"status"`
+	Message string `json:"message"`
+	Fix     string `json:"fix,omitempty"`
+}
+
+// exam is one visit. Its methods each add the checks of one subject.
+type exam struct {
+	ctx context.Context
+	// root is where the machine's own files are: "/", except in tests.
+	root     string
+	settings config.Settings
+	project  *build.Project
+	machine  machine.Machine
+	checks   []check
+}
+
+func (e *exam) add(name, status, message, fix string) {
+	e.checks = append(e.checks, check{name, status, message, fix})
+}
+
+// probeTime bounds each program that is asked a question. A wedged driver hangs all of them.
+const probeTime = 30 * time.Second
+
+// ask returns a program's output, or what it said as it failed.
+func (e *exam) ask(program string, args ...string) (string, error) {
+	ctx, cancel := context.WithTimeout(e.ctx, probeTime)
+	defer cancel()
+	output, err := proc.Command(ctx, program, args...).CombinedOutput()
+	text := strings.TrimSpace(string(output))
+	if err != nil {
+		return "", fmt.Errorf("%.300s (%w)", strings.Join(strings.Fields(text), " "), err)
+	}
+	return text, nil
+}
+
+// Commands returns `doctor`.
+func Commands() []*cobra.Command {
+	command := &cobra.Command{
+		Use:   "doctor [FOLDER]",
+		Short: "Check this machine and the project, and name a fix for each failure",
+		Args:  cobra.MaximumNArgs(1),
+	}
+	format := finding.FormatFlag(command)
+	command.RunE = func(command *cobra.Command, args []string) error {
+		dir := append(args, ".")[0]
+		if _, err := os.Stat(dir); err != nil {
+			return fmt.Errorf("%w; name the project's folder", err)
+		}
+		checks := examine(command.Context(), dir)
+		err := command.Context().Err()
+		if err == nil && *format == finding.JSON {
+			err = finding.WriteJSON(command.OutOrStdout(), map[string][]check{"checks": checks})
+		} else if err == nil {
+			_, err = fmt.Fprint(command.OutOrStdout(), text(checks))
+		}
+		if err == nil && slices.ContainsFunc(checks, func(c check) bool { return c.Status == failure }) {
+			return finding.ErrFound
+		}
+		return err
+	}
+	return []*cobra.Command{command}
+}
+
+func examine(ctx context.Context, dir string) []check {
+	settings, err := config.Load(config.Root(dir), nil)
+	e := &exam{ctx: ctx, root: "/", settings: settings, project: build.Load(ctx, settings), machine: machine.Probe("/", os.Getenv("LD_LIBRARY_PATH"))}
+	if err != nil {
+		e.add("settings", failure, err.Error(), "Correct the file.")
+	}
+	e.toolkits()
+	e.compiler()
+	e.debugger()
+	e.driver()
+	capabilities := e.gpus()
+	e.ptrace()
+	e.container()
+	e.checkers()
+	e.build(capabilities)
+	return e.checks
+}
+
+func text(checks []check) string {
+	var out strings.Builder
+	for _, c := range checks {
+		fmt.Fprintf(&out, "%-8s %-16s %s\n", c.Status, c.Name, c.Message)
+		if c.Fix != "" {
+			fmt.Fprintf(&out, "%25s Fix: %s\n", "", c.Fix)
+		}
+	}
+	return out.String()
+}
