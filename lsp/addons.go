@@ -1,7 +1,10 @@
 package lsp
 
-import "cudalens/lsp/addon"
+import (
+	"cudalens/lsp/addon"
+	"cudalens/lsp/runs"
+)
 
 func addons(host addon.Host) []addon.Addon {
-	return []addon.Addon{}
+	return []addon.Addon{runs.New(host)}
 }
