@@ -68,6 +68,11 @@ const (
 	Deprecated
 	// Defaulted marks a function that is "= default" or "= delete".
 	Defaulted
+	// Pack marks a parameter pack, and Binding a name in a structured binding.
+	Pack
+	Binding
+	// Obscured marks a declaration that starts with a macro whose definition is missing, which may hide specifiers.
+	Obscured
 )
 
 // Has reports whether any of the given flags is set.

@@ -1,0 +1,100 @@
+package index
+
+import (
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"cudalens/parser/preproc"
+	"cudalens/shared/source"
+)
+
+// disk remembers what was seen of the file system since it was last reported to have changed.
+type disk struct {
+	roots []string
+
+	listOnce sync.Once
+	listing  atomic.Pointer[tree]
+
+	mu      sync.Mutex
+	files   map[string]statResult
+	folders map[string]string
+}
+
+type statResult struct {
+	path  string
+	stamp preproc.Stamp
+}
+
+func newDisk(roots []string, listing *tree) *disk {
+	d := &disk{roots: roots, files: map[string]statResult{}, folders: map[string]string{}}
+	d.listing.Store(listing)
+	return d
+}
+
+// after returns the disk to use after a change. The listing is kept when no file came or went.
+func (d *disk) after(paths []string) *disk {
+	listing := d.listing.Load()
+	cameOrWent := func(path string) bool { return listing.has(path) != (stampOf(path) != preproc.Stamp{}) }
+	if listing == nil || len(paths) == 0 || slices.ContainsFunc(paths, cameOrWent) {
+		listing = nil
+	}
+	return newDisk(d.roots, listing)
+}
+
+func (d *disk) tree() *tree {
+	d.listOnce.Do(func() {
+		if d.listing.Load() == nil {
+			d.listing.Store(listTree(d.roots))
+		}
+	})
+	return d.listing.Load()
+}
+
+func stampOf(path string) preproc.Stamp {
+	info, err := os.Stat(path)
+	if err != nil || info.IsDir() {
+		return preproc.Stamp{}
+	}
+	return stampFrom(info)
+}
+
+func stampFrom(info fs.FileInfo) preproc.Stamp {
+	return preproc.Stamp{Size: info.Size() + 1, Time: info.ModTime().UnixNano()}
+}
+
+func (d *disk) stat(path string) statResult {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	result, known := d.files[path]
+	if known {
+		return result
+	}
+	folder, name := filepath.Split(path)
+	canonical, known := d.folders[folder]
+	if !known {
+		canonical, _ = filepath.EvalSymlinks(folder)
+		d.folders[folder] = canonical
+	}
+	if canonical != "" {
+		result = statIn(canonical, name)
+	}
+	d.files[path] = result
+	return result
+}
+
+func statIn(canonicalFolder, name string) statResult {
+	path := filepath.Join(canonicalFolder, name)
+	info, err := os.Lstat(path)
+	if err == nil && info.Mode()&fs.ModeSymlink != 0 {
+		path = source.Canonical(path)
+		info, err = os.Stat(path)
+	}
+	if err != nil || info.IsDir() {
+		return statResult{}
+	}
+	return statResult{path, stampFrom(info)}
+}

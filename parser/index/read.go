@@ -1,0 +1,125 @@
+package index
+
+import (
+	"bytes"
+	"path/filepath"
+	"slices"
+
+	"cudalens/parser/builtins"
+	"cudalens/parser/preproc"
+	"cudalens/parser/summary"
+	"cudalens/shared/source"
+	"cudalens/shared/unit"
+)
+
+// Translation is a file read together with all that it includes.
+type Translation struct {
+	Text []byte
+	Unit unit.Unit
+	*preproc.Result
+	// Outlines has one for each segment, and then the file's own.
+	Outlines []*summary.Outline
+}
+
+// Translate preprocesses and outlines a file. Its includes are reused from earlier calls where they still fit.
+func (s *Snapshot) Translate(path string) (*Translation, error) {
+	s.scanned.foreground.Add(1)
+	defer s.scanned.foreground.Add(-1)
+	text, err := s.Text(path)
+	if err != nil {
+		return nil, err
+	}
+	u := s.Unit(path)
+	u.CUDA = u.CUDA || !u.Known && (bytes.Contains(text, []byte("__global__")) || bytes.Contains(text, []byte("__device__")))
+	store := &session{segmentStore: s.segments, persist: s.overlays[path] != nil}
+	config := preproc.Config{Unit: u, Dirs: s.includeDirs(u), Files: files{s}, Store: store}
+	config.Implicit = s.implicitHeaders(config, text)
+	t := &Translation{Text: text, Unit: u, Result: preproc.Run(config, text)}
+	own := summary.Of(&t.Stream)
+	for _, segment := range store.used {
+		t.Outlines = append(t.Outlines, segment.outline())
+	}
+	t.Outlines = append(t.Outlines, own)
+	store.finish(path, s.overlays)
+	return t, nil
+}
+
+// implicitHeaders returns what is read before a file: the compiler's own declarations, the runtime, forced includes,
+// and for a fragment that cannot stand alone, the file that includes it.
+func (s *Snapshot) implicitHeaders(config preproc.Config, text []byte) []string {
+	u, headers := config.Unit, []string{builtins.PreludePath}
+	find := func(name string, dirs []string) string {
+		for _, dir := range dirs {
+			if path, _ := config.Files.Stat(source.Resolve(dir, name)); path != "" {
+				return path
+			}
+		}
+		return ""
+	}
+	switch runtime := find("cuda_runtime.h", config.Dirs); {
+	case runtime != "" && u.CUDA:
+		headers = append(headers, runtime)
+	case runtime == "" && (u.CUDA || bytes.Contains(text, []byte("cuda"))):
+		headers = append(headers, builtins.FallbackPath)
+	}
+	for _, name := range u.PreIncludes {
+		headers = append(headers, find(name, append([]string{filepath.Dir(u.Path)}, config.Dirs...)))
+	}
+	fragment := slices.Contains([]string{".inl", ".inc", ".ipp", ".tpp"}, filepath.Ext(u.Path))
+	if fragment || source.KindOf(u.Path).IsHeader() && !bytes.Contains(text, []byte("include")) {
+		if includers := s.scanned.current().includersOf(u.Path); len(includers) > 0 {
+			headers = append(headers, includers[0])
+		}
+	}
+	return slices.DeleteFunc(headers, func(path string) bool { return path == "" })
+}
+
+// Unit returns how a file is compiled. A header with no flags of its own takes those of a file that includes it,
+// once a scan has shown which.
+func (s *Snapshot) Unit(path string) unit.Unit {
+	if s.units == nil {
+		return unit.Unit{Path: path, CUDA: source.KindOf(path) != source.HostSource}
+	}
+	u, kind := s.units(path), source.KindOf(path)
+	if kind.IsHeader() {
+		if includer := s.includingSource(path); includer != "" {
+			if theirs := s.units(includer); theirs.Known {
+				u = theirs
+			}
+		}
+	}
+	u.Path, u.CUDA = path, u.CUDA || kind.IsCUDA() || !u.Known && kind != source.HostSource
+	return u
+}
+
+// includingSource returns the nearest source file that includes a header, a CUDA one if there is any.
+func (s *Snapshot) includingSource(header string) (best string) {
+	for path := range s.Including(header) {
+		switch kind := source.KindOf(path); {
+		case kind == source.CUDASource:
+			return path
+		case kind == source.HostSource && best == "":
+			best = path
+		}
+	}
+	return best
+}
+
+// IncludeDirs returns the folders in which a file's includes are sought, inferred ones too.
+func (s *Snapshot) IncludeDirs(path string) []string {
+	u := s.Unit(path)
+	dirs := s.includeDirs(u)
+	if !u.Known {
+		dirs = append(dirs, s.disk.tree().likelyDirs()...)
+	}
+	return dirs
+}
+
+func (s *Snapshot) includeDirs(u unit.Unit) []string {
+	dirs := slices.Clone(u.IncludeDirs)
+	if !u.Known {
+		dirs = append(dirs, s.disk.tree().inferredDirs(u.Path)...)
+	}
+	// As in the compiler, a system folder keeps its place even when it is also given with -I.
+	return append(slices.DeleteFunc(dirs, func(dir string) bool { return slices.Contains(u.SystemDirs, dir) }), u.SystemDirs...)
+}

@@ -1,0 +1,347 @@
+package preproc
+
+import (
+	"slices"
+	"strconv"
+
+	"cudalens/shared/source"
+)
+
+// frame is a list of tokens being rescanned. While a macro's frame is open, that macro does not expand.
+type frame struct {
+	tokens []Token
+	macro  Sym
+	// barrier ends input at the end of the frame: it holds an argument or a directive, expanded in isolation.
+	barrier bool
+	// buffer is given back when the frame closes.
+	buffer []Token
+}
+
+// raw returns the next token without expanding it.
+func (r *reader) raw() Token {
+	if t := r.pushedBack; t.Sym != 0 {
+		r.pushedBack = Token{}
+		return t
+	}
+	for len(r.frames) > 0 {
+		top := &r.frames[len(r.frames)-1]
+		if len(top.tokens) > 0 {
+			t := top.tokens[0]
+			top.tokens = top.tokens[1:]
+			return t
+		}
+		if top.barrier {
+			return Token{}
+		}
+		r.closeFrame()
+	}
+	return r.fromFile()
+}
+
+func (r *reader) closeFrame() {
+	top := r.frames[len(r.frames)-1]
+	r.frames = r.frames[:len(r.frames)-1]
+	if top.macro != 0 {
+		r.macros.entries[top.macro].expanding = false
+		r.spare = append(r.spare, top.buffer[:0])
+	}
+}
+
+func (r *reader) buffer() []Token {
+	if len(r.spare) == 0 {
+		return make([]Token, 0, 32)
+	}
+	last := r.spare[len(r.spare)-1]
+	r.spare = r.spare[:len(r.spare)-1]
+	return last
+}
+
+// next returns the next token that is not a macro.
+func (r *reader) next() Token {
+	for {
+		t := r.raw()
+		if !t.Sym.IsWord() || t.bits&paintedBit != 0 {
+			return t
+		}
+		if r.inCondition && isQuery(t.Sym) {
+			return r.query(t)
+		}
+		binding := r.lookup(t.Sym)
+		macro := binding.On(r.side)
+		switch {
+		case macro == nil:
+			return t
+		case r.macros.entries[t.Sym].expanding || t.Sym.IsCUDA():
+			t.bits |= paintedBit
+			return t
+		case !r.expand(t, macro, binding):
+			return t
+		}
+	}
+}
+
+func (r *reader) lookup(name Sym) Binding {
+	r.consulted.add(name)
+	binding := r.macros.get(name)
+	if binding.Host != binding.Device {
+		r.sidesDiffer = true
+	}
+	return binding
+}
+
+// expand opens a frame for a macro, unless its arguments are missing or a limit has been passed.
+func (r *reader) expand(name Token, macro *Macro, binding Binding) bool {
+	if len(r.frames) == 0 && r.collecting == 0 {
+		r.workAtUse, r.outAtUse, r.use = r.work, len(r.stream.Tokens), name
+	}
+	if r.overBudget() {
+		return false
+	}
+	body, last := macro.body(), name
+	call := invocation{name: name, body: body}
+	if macro.TakesArguments() {
+		r.collecting++
+		open := r.raw()
+		if open.Sym == '(' {
+			last = r.readArguments(&call)
+		} else {
+			r.pushedBack = open
+		}
+		if r.collecting--; open.Sym != '(' {
+			return false
+		}
+	}
+	if !name.Expanded() {
+		end := name.End()
+		if !last.Expanded() && last.Pos() > name.Pos() {
+			end = last.Pos() + 1
+		}
+		r.noteUse(name, end, binding)
+		if len(body.tokens) > 0 && !r.inCondition {
+			r.stream.expansions = append(r.stream.expansions, expansion{uint32(name.Pos()), uint32(end)})
+		}
+	}
+	tokens := r.substitute(r.buffer(), body.tokens, &call)
+	if len(tokens) > 0 {
+		tokens[0].bits = tokens[0].bits&^spacedBit | name.bits&spacedBit
+	}
+	r.work += len(tokens) + 1
+	r.recycle(&call)
+	r.macros.entries[name.Sym].expanding = true
+	r.frames = append(r.frames, frame{tokens: tokens, macro: name.Sym, buffer: tokens})
+	return true
+}
+
+func (r *reader) overBudget() bool {
+	switch {
+	case r.work > MaxExpansionWork:
+		r.problem(r.use, "Macro expansion in this file passes the limit of %d tokens, so later macros are not expanded.", MaxExpansionWork)
+	case r.work-r.workAtUse > MaxExpansion:
+		r.problem(r.use, "This macro expands past the limit of %d tokens and is ignored. Check it for runaway doubling.", MaxExpansion)
+		r.stream.Tokens = r.stream.Tokens[:min(r.outAtUse, len(r.stream.Tokens))]
+		for i := range r.frames {
+			r.frames[i].tokens = nil
+		}
+	case r.isolated > MaxNesting:
+		r.problem(r.use, "Macro arguments nest deeper than the limit of %d, so the inner ones are not expanded.", MaxNesting)
+	default:
+		return false
+	}
+	return true
+}
+
+func (r *reader) noteUse(name Token, end int, binding Binding) {
+	macro := binding.On(r.side)
+	if macro == nil {
+		macro = binding.On(Both)
+	}
+	if r.record == nil || macro == nil || name.Expanded() || name.Pos() >= r.stream.Files[0].Size {
+		return
+	}
+	use := MacroUse{Span: source.Span{Start: name.Pos(), End: name.End()}, Extent: source.Span{Start: name.Pos(), End: end}, Macro: macro}
+	if r.side == Both && binding.Host != macro {
+		use.OnHost = binding.Host
+	}
+	r.record.MacroUses = append(r.record.MacroUses, use)
+}
+
+// invocation is one use of a macro.
+type invocation struct {
+	name Token
+	body *macroBody
+	// written holds all arguments, each ending at its entry in ends; expanded is filled as needed.
+	written  []Token
+	ends     []int
+	expanded [][]Token
+}
+
+func (c *invocation) argument(i int) []Token {
+	switch {
+	case i >= len(c.ends):
+		return nil
+	case i == 0:
+		return c.written[:c.ends[0]]
+	}
+	return c.written[c.ends[i-1]:c.ends[i]]
+}
+
+func (r *reader) recycle(c *invocation) {
+	for _, buffer := range c.expanded {
+		if buffer != nil {
+			r.spare = append(r.spare, buffer[:0])
+		}
+	}
+	if c.written != nil {
+		r.spare = append(r.spare, c.written[:0])
+	}
+}
+
+// readArguments reads up to the closing parenthesis and returns the last token. A call that is still being typed
+// would swallow the file, so a brace that closes nothing ends it too.
+func (r *reader) readArguments(c *invocation) (last Token) {
+	c.written, c.ends = r.buffer(), make([]int, 0, len(c.body.params)+1)
+	parens, braces := 0, 0
+	for last = r.raw(); last.Sym != 0 && (last.Sym != ')' || parens > 0); last = r.raw() {
+		switch last.Sym {
+		case '(':
+			parens++
+		case ')':
+			parens--
+		case '{':
+			braces++
+		case '}':
+			braces--
+		case ',':
+			if parens == 0 && (!c.body.variadic || len(c.ends)+1 < len(c.body.params)) {
+				c.ends = append(c.ends, len(c.written))
+				continue
+			}
+		}
+		if braces < 0 && len(r.frames) == 0 {
+			r.abandon(c, last)
+			return c.name
+		}
+		if last.Sym.IsWord() && int(last.Sym) < len(r.macros.entries) && r.macros.entries[last.Sym].expanding {
+			last.bits |= paintedBit
+		}
+		c.written = append(c.written, last)
+	}
+	c.ends = append(c.ends, len(c.written))
+	r.work += len(c.written)
+	return last
+}
+
+// abandon ends an unclosed call at its first semicolon and gives the rest back.
+func (r *reader) abandon(c *invocation, brace Token) {
+	end := slices.IndexFunc(c.written, func(t Token) bool { return t.Sym == ';' })
+	if end < 0 {
+		end = len(c.written)
+	}
+	r.frames = append(r.frames, frame{tokens: append(slices.Clone(c.written[end:]), brace)})
+	c.ends = append(slices.DeleteFunc(c.ends, func(at int) bool { return at > end }), end)
+}
+
+// expandAll appends the full expansion of tokens, taken in isolation.
+func (r *reader) expandAll(out, tokens []Token) []Token {
+	r.isolated++
+	r.frames = append(r.frames, frame{tokens: tokens, barrier: true})
+	for t := r.next(); t.Sym != 0; t = r.next() {
+		out = append(out, t)
+	}
+	r.closeFrame()
+	r.isolated--
+	return out
+}
+
+// substitute appends a macro's body with its parameters replaced, stringified and pasted.
+func (r *reader) substitute(out, body []Token, c *invocation) []Token {
+	place := c.name.bits&positionMask | expandedBit
+	// left is where the left operand of a pending ## starts in out, or -1.
+	left, pasting := len(out), false
+	for i := 0; i < len(body) && len(out) <= MaxExpansion; i++ {
+		t, start := body[i], len(out)
+		param := slices.Index(c.body.params, t.Sym)
+		switch {
+		case t.Sym == Paste:
+			pasting = true
+			continue
+		case t.Sym == '#' && i+1 < len(body) && slices.Contains(c.body.params, body[i+1].Sym):
+			i++
+			out = append(out, Token{literal(strconv.Quote(Spell(c.argument(slices.Index(c.body.params, body[i].Sym))))), place})
+		case t.Sym == vaOpt && c.body.variadic:
+			end := closingParen(body, i+1)
+			if len(r.expandedArgument(c, len(c.body.params)-1)) > 0 && i+2 < end {
+				out = r.substitute(out, body[i+2:end], c)
+			}
+			i = end
+		case param < 0:
+			out = append(out, Token{t.Sym, place})
+		case pasting || i+1 < len(body) && body[i+1].Sym == Paste:
+			out = append(out, c.argument(param)...)
+		default:
+			out = append(out, r.expandedArgument(c, param)...)
+		}
+		if start < len(out) {
+			out[start].bits = out[start].bits&^spacedBit | t.bits&spacedBit
+		}
+		switch {
+		case !pasting:
+			left = start
+		case left == start:
+		case out[start-1].Sym == ',':
+			if start == len(out) && c.body.variadic && param == len(c.body.params)-1 {
+				out = out[:start-1]
+			}
+			left = min(start, len(out))
+		case start < len(out):
+			out = paste(out, start, place)
+		}
+		pasting = false
+	}
+	return out
+}
+
+func (r *reader) expandedArgument(c *invocation, i int) []Token {
+	written := c.argument(i)
+	if !slices.ContainsFunc(written, func(t Token) bool { return t.Sym.IsWord() && r.lookup(t.Sym).On(Both) != nil }) {
+		return written
+	}
+	if c.expanded == nil {
+		c.expanded = make([][]Token, len(c.body.params))
+	}
+	if c.expanded[i] == nil {
+		c.expanded[i] = r.expandAll(r.buffer(), written)
+	}
+	return c.expanded[i]
+}
+
+// paste joins out[at-1] and out[at] if they make one token.
+func paste(out []Token, at int, place uint32) []Token {
+	const longestPaste = 4096
+	l := lexer{text: []byte(out[at-1].Sym.String() + out[at].Sym.String())}
+	if len(l.text) > longestPaste {
+		return out
+	}
+	joined := l.next()
+	if joined.Sym == 0 || l.at < len(l.text) {
+		return out
+	}
+	out[at-1] = Token{joined.Sym, place | out[at-1].bits&spacedBit}
+	return slices.Delete(out, at, at+1)
+}
+
+func closingParen(tokens []Token, open int) int {
+	depth := 0
+	for i := open; i < len(tokens); i++ {
+		switch tokens[i].Sym {
+		case '(':
+			depth++
+		case ')':
+			depth--
+		}
+		if depth == 0 {
+			return i
+		}
+	}
+	return len(tokens)
+}

@@ -1,0 +1,231 @@
+package preproc
+
+import (
+	"bytes"
+	"fmt"
+	"slices"
+
+	"cudalens/shared/source"
+)
+
+// reader produces one Stream: the main file's, or a Segment's.
+type reader struct {
+	*run
+	stream *Stream
+	// record is nil in a segment.
+	record   *Record
+	problems []Problem
+
+	file  *openFile
+	outer []*openFile
+	side  Side
+
+	frames     []frame
+	pushedBack Token
+	// collecting and isolated count the argument lists being read and being expanded.
+	collecting, isolated int
+	inCondition          bool
+	sidesDiffer          bool
+	// use is the outermost macro being expanded; workAtUse and outAtUse are the counts at its start.
+	use                 Token
+	workAtUse, outAtUse int
+
+	// consulted, probes and guesses are all that the output depends on.
+	consulted symSet
+	probes    map[string]Stamp
+	guesses   []Guess
+	// braces tracks the main file's nesting, to tell where an include can become a segment.
+	braces braceTracker
+}
+
+type openFile struct {
+	lexer
+	header
+	conditionals []conditional
+	outerSide    Side
+	// guard is the macro of an #ifndef that has enclosed everything so far; guardClosed is where its #endif ended.
+	guard       Sym
+	guardClosed int
+	started     bool
+	// includedAt is the directive in the main file that led here.
+	includedAt source.Span
+}
+
+func (r *reader) inMainFile() bool { return r.record != nil && len(r.outer) == 0 }
+
+func (r *reader) problem(at Token, format string, args ...any) {
+	problem := Problem{Span: r.file.includedAt, Message: fmt.Sprintf(format, args...)}
+	if r.inMainFile() && !at.Expanded() && at.End() <= len(r.file.text) {
+		problem.Span = source.Span{Start: at.Pos(), End: at.End()}
+	}
+	const mostProblems = 20
+	if len(r.problems) < mostProblems && !slices.Contains(r.problems, problem) {
+		r.problems = append(r.problems, problem)
+	}
+}
+
+func (r *reader) open(h header, text []byte, includedAt source.Span) {
+	base := 0
+	if count := len(r.stream.Files); count > 0 {
+		base = r.stream.Files[count-1].Base + r.stream.Files[count-1].Size + 1
+	}
+	if base+len(text) > MaxIncludedText {
+		r.problem(Token{}, "The included text passes the limit of %d MiB, so further headers are not read.", MaxIncludedText>>20)
+		r.includes = MaxIncludes
+		return
+	}
+	r.stream.Files = append(r.stream.Files, StreamFile{Path: h.path, Base: base, Size: len(text)})
+	if r.file != nil {
+		r.outer = append(r.outer, r.file)
+	}
+	r.file = &openFile{lexer: lexer{text: text, base: base, blankLiterals: r.alone}, header: h, outerSide: r.side, includedAt: includedAt}
+}
+
+func (r *reader) readAll() {
+	for t := r.next(); t.Sym != 0; t = r.next() {
+		t.bits |= uint32(r.side) << sideShift
+		r.stream.Tokens = append(r.stream.Tokens, t)
+		if len(r.stream.Tokens) > MaxTokens {
+			r.problem(t, "The file passes the limit of %d tokens, so the rest is not read.", MaxTokens)
+			for len(r.frames) > 0 {
+				r.closeFrame()
+			}
+			return
+		}
+	}
+}
+
+// fromFile returns the next live token, obeying directives on the way.
+func (r *reader) fromFile() Token {
+	for {
+		f := r.file
+		t := f.next()
+		switch {
+		case t.Sym == '#' && f.lineStart:
+			r.directive(t.Pos() - f.base)
+		case t.Sym != 0:
+			f.started = true
+			return t
+		case r.collecting > 0 || !r.close():
+			return t
+		}
+	}
+}
+
+// close leaves a file and reports whether another continues.
+func (r *reader) close() bool {
+	f := r.file
+	if rest := (lexer{text: f.text, at: f.guardClosed}); f.guard != 0 && f.guardClosed > 0 && !r.inMainFile() && rest.next().Sym == 0 {
+		r.markRead(f.path, f.guard)
+	}
+	if len(r.outer) == 0 {
+		return false
+	}
+	r.side = f.outerSide
+	r.file, r.outer = r.outer[len(r.outer)-1], r.outer[:len(r.outer)-1]
+	return true
+}
+
+// markRead keeps a header from being read again, for good or while its guard is defined.
+// The mark is a macro named by the path, so that segments record and replay it like any other.
+func (r *reader) markRead(path string, guard Sym) {
+	if name := Intern(path); r.macros.get(name).Host == nil {
+		mark := &Macro{Name: path, guard: guard}
+		r.macros.set(Binding{name, mark, mark})
+	}
+}
+
+func (r *reader) directive(hash int) {
+	f := r.file
+	line := f.line()
+	first := !f.started
+	f.started = true
+	switch name := line.next().Sym.String(); name {
+	case "if", "ifdef", "ifndef":
+		condition := conditionOf(name, &line)
+		if first && name == "ifndef" {
+			f.guard = condition[2].Sym
+		}
+		r.openConditional()
+		r.enterBranch(condition)
+	case "elif", "elifdef", "elifndef", "else":
+		if len(f.conditionals) == 1 {
+			f.guard = 0
+		}
+		if r.leaveBranch(hash) {
+			r.enterBranch(conditionOf(name, &line))
+		}
+	case "endif":
+		if r.leaveBranch(hash) {
+			last := len(f.conditionals) - 1
+			r.side, f.conditionals = f.conditionals[last].outer, f.conditionals[:last]
+			if last == 0 && f.guardClosed == 0 {
+				f.guardClosed = f.at
+			}
+		}
+	case "define":
+		r.define(&line)
+	case "undef":
+		if t := line.next(); t.Sym.IsWord() {
+			r.noteUse(t, t.End(), r.macros.get(t.Sym))
+			r.bind(t.Sym, nil)
+		}
+	case "include", "include_next", "import":
+		r.include(&line, name == "include_next")
+	case "pragma":
+		r.pragma(line.all())
+	}
+}
+
+func (r *reader) define(line *lexer) {
+	name := line.next()
+	if !name.Sym.IsWord() {
+		return
+	}
+	start := name.Pos() - r.file.base
+	macro := &Macro{Name: name.Sym.String(), text: bytes.Clone(bytes.TrimRight(line.text[line.at:], " \t\r"))}
+	macro.Location = source.Location{Path: r.file.path, Span: source.Span{Start: start, End: start + len(macro.Name)}}
+	if r.inMainFile() {
+		r.record.Defines = append(r.record.Defines, macro)
+	}
+	r.bind(name.Sym, macro)
+}
+
+func (r *reader) bind(name Sym, macro *Macro) {
+	binding := Binding{name, macro, macro}
+	switch r.side {
+	case Host:
+		binding.Device = r.lookup(name).Device
+	case Device:
+		binding.Host = r.lookup(name).Host
+	}
+	r.rebind(binding)
+}
+
+func (r *reader) rebind(binding Binding) {
+	r.macros.set(binding)
+	if r.record != nil {
+		r.own = append(r.own, binding)
+	}
+}
+
+func (r *reader) pragma(tokens []Token) {
+	if len(tokens) == 0 {
+		return
+	}
+	name := Sym(0)
+	if len(tokens) > 2 && tokens[2].Sym.IsLiteral() {
+		if inner := (lexer{text: bytes.Trim([]byte(tokens[2].Sym.String()), `"`)}); len(inner.text) > 0 && wordBytes[inner.text[0]] {
+			name = inner.next().Sym
+		}
+	}
+	switch pragma, saved := tokens[0].Sym.String(), r.pushed[name]; {
+	case pragma == "once":
+		r.markRead(r.file.path, 0)
+	case pragma == "push_macro" && name.IsWord():
+		r.pushed[name] = append(saved, r.lookup(name))
+	case pragma == "pop_macro" && len(saved) > 0:
+		r.pushed[name] = saved[:len(saved)-1]
+		r.rebind(saved[len(saved)-1])
+	}
+}

@@ -1,0 +1,245 @@
+package sema
+
+import (
+	"bytes"
+	"slices"
+	"sort"
+	"strings"
+
+	"cudalens/parser/preproc"
+	"cudalens/parser/summary"
+	"cudalens/parser/syntax"
+)
+
+// Candidate is a name on offer. Distance is 0 for the innermost scope or the class itself, and grows outwards and through bases.
+type Candidate struct {
+	*Entity
+	Distance int
+	// Inaccessible marks a private or protected member seen from outside.
+	Inaccessible bool
+}
+
+// caret is a position between tokens, before any name that is being typed there.
+type caret struct {
+	source *syntax.Source
+	// next is the token after the position.
+	next int
+	at   place
+	// unread says that source has the text as written, because the parser did not see this part.
+	unread bool
+}
+
+func (f *File) caretAt(offset int) (caret, bool) {
+	w := f.written(f.Path)
+	if w == nil {
+		return caret{}, false
+	}
+	offset = max(0, min(offset, len(f.Text)))
+	for offset > 0 && preproc.IsWordByte(f.Text[offset-1]) {
+		offset--
+	}
+	c := caret{source: f.own.Source, at: f.placeIn(w, offset)}
+	end := len(bytes.TrimRight(f.Text[:offset], " \t\r\n"))
+	if previous := w.firstFrom(end) - 1; previous >= 0 && w.token(previous).End() == end {
+		c.next = int(w.kept[w.firstFrom(w.token(previous).Pos())]) + 1
+		if owner := f.placeAt(f.own, c.next-1); isAccess(c.source.At(c.next-1)) || c.at.owner == nil && c.source.At(c.next-1) != ';' && c.source.At(c.next-1) != '}' {
+			c.at = owner
+		}
+		return c, true
+	}
+	return f.unreadCaret(w, offset), true
+}
+
+func (f *File) unreadCaret(w *writtenText, offset int) caret {
+	raw := w.tokens()
+	next := sort.Search(len(raw.Tokens), func(i int) bool { return raw.Tokens[i].Pos() >= offset })
+	return caret{source: raw, next: next, at: f.placeIn(w, offset), unread: true}
+}
+
+// MembersAt lists what can follow the ".", "->" or "::" before an offset, where part of a name may already be typed.
+// The operator is "" when there is none. Overloads are listed one by one.
+func (f *File) MembersAt(offset int) (members []Candidate, operator string) {
+	defer f.begin().end()
+	c, ok := f.caretAt(offset)
+	token := c.next - 1
+	if ok && c.source.At(token) == preproc.Template {
+		token--
+	}
+	if !ok || !isAccess(c.source.At(token)) {
+		return nil, ""
+	}
+	operator = c.source.At(token).String()
+	w := f.watchToken(c.source, c.at, token, c.unread)
+	if !w.reached {
+		return nil, operator
+	}
+	if w.scope.class == namespaceOperand {
+		return f.spaceMembers(nil, f.withNominated([]*summary.Space{w.scope.space}, w.scope.space), 0, nil), operator
+	}
+	return f.classMembers(f.likelyType(w.scope.typ), c.at, operator != "::", nil), operator
+}
+
+// likelyType stands a template parameter's default in for it.
+func (f *File) likelyType(t *Type) *Type {
+	switch {
+	case t.Kind == Dependent && t.Entity.decl.OpenAt > 0:
+		return f.defaultArgument(t.Entity, nil)
+	case t.Kind == templateArg && t.Entity.Kind == summary.Class:
+		return f.selfType(t.Entity, t.env)
+	}
+	return t
+}
+
+func isOffered(d *summary.Decl) bool {
+	return isFoundByName(d) && d.Kind != summary.Unnamed && !strings.HasPrefix(d.Name.String(), "~")
+}
+
+// classMembers lists a class's members and those that it inherits and does not hide.
+func (f *File) classMembers(t *Type, from place, ofObject bool, match func(string) bool) (members []Candidate) {
+	hidden := map[preproc.Sym]bool{}
+	for ancestor, distance := range f.ancestors(t) {
+		for _, def := range f.bodiesOf(ancestor) {
+			first := len(members)
+			for d := range ownMembers(def.class.decl) {
+				if !isOffered(d) || hidden[d.Name] || match != nil && !match(d.Name.String()) {
+					continue
+				}
+				refs := []ref{{Entity: f.entity(d)}}
+				if d.Kind == summary.Using {
+					refs = f.usingTargets(f.entity(d), def.env)
+				}
+				for _, r := range refs {
+					if !ofObject || !r.Kind.IsType() && r.Kind != summary.Constructor {
+						members = append(members, Candidate{r.Entity, distance, !f.canAccess(d, def.class, from)})
+					}
+				}
+			}
+			for _, member := range members[first:] {
+				hidden[member.decl.Name] = true
+			}
+		}
+	}
+	return members
+}
+
+// bodiesOf returns the definition of a class or enum, followed by the specializations that might apply instead.
+func (f *File) bodiesOf(t *Type) []*definition {
+	switch t.Kind {
+	case EnumType:
+		return []*definition{{class: t.Entity, env: t.env}}
+	case ClassType:
+		bodies := []*definition{f.define(t.instance)}
+		for _, other := range bodies[0].alternatives {
+			bodies = append(bodies, f.define(other.instance))
+		}
+		return bodies
+	}
+	return nil
+}
+
+func (f *File) canAccess(member *summary.Decl, class *Entity, from place) bool {
+	if !member.Flags.Has(summary.Private | summary.Protected) {
+		return true
+	}
+	for l := range f.levels(from) {
+		if l.class == nil {
+			continue
+		}
+		for ancestor, distance := range f.ancestors(l.class) {
+			if ancestor.Entity == class.primary() && (distance == 0 || member.Flags.Has(summary.Protected)) {
+				return true
+			}
+		}
+	}
+	return from.owner != nil && from.owner.Flags.Has(summary.Friend)
+}
+
+// spaceMembers appends what some namespaces declare.
+func (f *File) spaceMembers(members []Candidate, spaces []*summary.Space, distance int, match func(string) bool) []Candidate {
+	distances := map[*summary.Space]int{}
+	for _, space := range spaces {
+		distances[space] = distance
+	}
+	return f.namespaceMembers(members, distances, match)
+}
+
+func (f *File) namespaceMembers(members []Candidate, distances map[*summary.Space]int, match func(string) bool) []Candidate {
+	for _, outline := range f.translation.Outlines {
+		for space, decls := range outline.BySpace() {
+			distance, wanted := distances[f.canonical(space)]
+			if !wanted {
+				continue
+			}
+			for _, d := range decls {
+				if match != nil && !match(d.Name.String()) || !isOffered(d) {
+					continue
+				}
+				e := f.entity(d)
+				if d.Kind == summary.NamespaceAlias || d.Kind == summary.Using {
+					e = f.offeredFor(e)
+				}
+				members = append(members, Candidate{Entity: e, Distance: distance})
+			}
+		}
+	}
+	return members
+}
+
+// offeredFor returns what a using-declaration leads to, where that is known.
+func (f *File) offeredFor(e *Entity) *Entity {
+	if e.Kind == summary.Using {
+		if targets := f.usingTargets(e, nil); len(targets) > 0 {
+			return targets[0].Entity
+		}
+	}
+	return e
+}
+
+// VisibleAt lists the unqualified names, macros too, that are visible at an offset and that match accepts.
+func (f *File) VisibleAt(offset int, match func(name string) bool) (visible []Candidate) {
+	defer f.begin().end()
+	c, ok := f.caretAt(offset)
+	if !ok {
+		return nil
+	}
+	if match == nil {
+		match = func(string) bool { return true }
+	}
+	distance, distances := 0, map[*summary.Space]int{}
+	for l := range f.levels(c.at) {
+		switch {
+		case l.locals != nil:
+			for _, e := range slices.Backward(l.locals.entities) {
+				if e.Name != "" && int(e.decl.NameAt) < c.at.pos && match(e.Name) {
+					visible = append(visible, Candidate{Entity: f.offeredFor(e), Distance: distance})
+				}
+			}
+		case l.class != nil:
+			for _, member := range f.classMembers(l.class, c.at, false, match) {
+				member.Distance += distance
+				visible = append(visible, member)
+			}
+		}
+		for _, space := range l.spaces {
+			if _, seen := distances[space]; !seen {
+				distances[space] = distance
+			}
+		}
+		distance++
+	}
+	return f.visibleMacros(f.namespaceMembers(visible, distances, match), offset, distance-1, match)
+}
+
+func (f *File) visibleMacros(visible []Candidate, offset, distance int, match func(string) bool) []Candidate {
+	seen := map[preproc.Sym]bool{}
+	for binding := range f.translation.Bindings(offset) {
+		name := binding.Name.String()
+		if !binding.Name.IsName() || strings.HasPrefix(name, "/") || !match(name) || seen[binding.Name] {
+			continue
+		}
+		if seen[binding.Name] = true; binding.On(preproc.Both) != nil {
+			visible = append(visible, Candidate{Entity: f.macroEntity(binding.On(preproc.Both)), Distance: distance})
+		}
+	}
+	return visible
+}

@@ -1,0 +1,473 @@
+package sema
+
+import (
+	"slices"
+
+	"cudalens/parser/preproc"
+	"cudalens/parser/summary"
+	"cudalens/parser/syntax"
+)
+
+// cursor reads names, types and expressions from a range of tokens.
+type cursor struct {
+	file   *File
+	source *syntax.Source
+	at     place
+	i, end int
+	// pinned says that the tokens are not the ones at.owner was read from, so at.pos stands for all of them.
+	pinned bool
+	// values asks for the values of constants as well as for types.
+	values bool
+	wanted want
+	hidden *Entity
+	watch  *watch
+	// last is the name read most recently, kept because a name is often tried as a type and then as an expression.
+	last struct {
+		start, end int
+		operand
+	}
+}
+
+// watch asks a cursor to stop at one token and say what it found there.
+type watch struct {
+	at int
+	// lookupOnly leaves overloads and specializations unresolved.
+	lookupOnly bool
+
+	reached bool
+	// found is what a name refers to, best first, and certain says that the first is surely the one.
+	found   []ref
+	certain bool
+	// scope is what stands before a watched ".", "->" or "::", or before a watched member's name.
+	scope operand
+	// bindings are the template arguments of a watched call.
+	bindings *Bindings
+}
+
+type operandClass uint8
+
+const (
+	valueOperand operandClass = iota
+	typeOperand
+	namespaceOperand
+	// nameOperand is a variable or a set of functions that has only been looked up.
+	nameOperand
+)
+
+// operand is what a name or an expression stands for.
+type operand struct {
+	class operandClass
+	// typ is never nil, and is a reference only for a type.
+	typ    *Type
+	lvalue bool
+	known  bool
+	value  int64
+	// param is set when the expression is just a template parameter whose value is not known.
+	param *Type
+	space *summary.Space
+
+	refs []ref
+	name preproc.Sym
+	// nameAt is the token of the name's last part, and explicit holds the template arguments after it.
+	nameAt      int
+	explicit    []*Type
+	hasExplicit bool
+	// unqualified allows argument-dependent lookup, and object is what a member was sought in.
+	unqualified bool
+	object      *Type
+}
+
+var unknownOperand = operand{typ: unknown}
+
+func valueOf(t *Type) operand {
+	return operand{typ: t.Unref(), lvalue: t.Kind == Reference && !t.rvalue}
+}
+
+func lvalueOf(t *Type) operand { return operand{typ: t.Unref(), lvalue: true} }
+
+func typeAsOperand(t *Type) operand { return operand{class: typeOperand, typ: t} }
+
+// declared is the operand's type as a deduction sees it: a reference for an lvalue.
+func (o operand) declared() *Type {
+	if o.lvalue && !o.typ.is(voidType) {
+		return referenceTo(o.typ, false)
+	}
+	return o.typ
+}
+
+func (e *Entity) cursor(start, end int, env *Bindings) *cursor {
+	return &cursor{file: e.file, source: e.decl.Source, at: place{owner: e, env: env}, i: start, end: end}
+}
+
+func (c *cursor) sub(start, end int) *cursor {
+	return &cursor{file: c.file, source: c.source, at: c.at, i: start, end: min(end, c.end), pinned: c.pinned, values: c.values}
+}
+
+func (c *cursor) ahead(n int) preproc.Sym {
+	if c.i+n >= c.end {
+		return 0
+	}
+	return c.source.At(c.i + n)
+}
+
+func (c *cursor) peek() preproc.Sym { return c.ahead(0) }
+
+func (c *cursor) take(sym preproc.Sym) bool {
+	if c.peek() != sym {
+		return false
+	}
+	c.i++
+	return true
+}
+
+// group passes the brackets that open here and returns a cursor for what is inside.
+func (c *cursor) group() *cursor {
+	open := c.i
+	c.i = min(c.source.SkipGroup(open), c.end)
+	if last := c.source.At(c.i - 1); c.i > open+1 && (last == ')' || last == ']' || last == '}') {
+		return c.sub(open+1, c.i-1)
+	}
+	return c.sub(open+1, c.i)
+}
+
+func (c *cursor) here() place {
+	at := c.at
+	if !c.pinned {
+		at.pos = c.i
+	}
+	return at
+}
+
+func (c *cursor) watching(token int) bool { return c.watch != nil && c.watch.at == token }
+
+// stop ends reading: every caller sees the end of input from here on.
+func (c *cursor) stop() operand {
+	c.watch.reached, c.end = true, 0
+	return unknownOperand
+}
+
+func (c *cursor) startsName() bool {
+	sym := c.peek()
+	return sym.IsName() || sym == preproc.Scope || sym == preproc.Decltype || sym == preproc.Operator
+}
+
+// name reads a possibly qualified name, which follows "." or "->" if an object's type is given.
+func (c *cursor) name(object *Type) operand {
+	if c.last.end > 0 && c.last.start == c.i {
+		c.i = c.last.end
+		return c.last.operand
+	}
+	if !c.file.descend() {
+		c.i = max(c.source.SkipName(c.i), c.i+1)
+		return unknownOperand
+	}
+	defer c.file.ascend()
+	start, result, qualified := c.i, operand{class: namespaceOperand, typ: unknown}, c.peek() == preproc.Scope
+	if !qualified {
+		result = c.namePart(nil, object)
+	}
+	for c.peek() == preproc.Scope && c.ahead(1) != '*' || c.watching(c.i) && c.source.At(c.i) == preproc.Scope {
+		if c.watching(c.i) {
+			c.watch.scope = result
+			return c.stop()
+		}
+		c.i++
+		scope := result
+		result = c.namePart(&scope, nil)
+	}
+	result.object = object
+	c.last.start, c.last.end, c.last.operand = start, c.i, result
+	return result
+}
+
+func (c *cursor) namePart(scope *operand, object *Type) operand {
+	forced := c.take(preproc.Template)
+	if c.peek() == preproc.Decltype && c.ahead(1) == '(' {
+		c.i++
+		return typeAsOperand(c.group().decltype())
+	}
+	if !c.peek().IsName() && c.peek() != preproc.Operator && c.peek() != '~' {
+		return unknownOperand
+	}
+	result := operand{class: nameOperand, typ: unknown, nameAt: c.i, unqualified: scope == nil && object == nil}
+	name, end := c.source.SimpleName(c.i)
+	wanted := c.wanted
+	if c.source.At(end) == preproc.Scope && wanted != wantNamespace {
+		wanted = wantScope
+	}
+	result.name, result.refs = name, c.find(name, scope, object, wanted)
+	c.i = end
+	if c.watching(result.nameAt) && c.observe(result, scope, object) {
+		return c.stop()
+	}
+	if c.peek() == '<' && c.opensArguments(result.refs, forced) {
+		after := c.source.SkipAngles(c.i)
+		result.explicit, result.hasExplicit = c.sub(c.i+1, after-1).templateArguments(), true
+		c.i = after
+	}
+	if len(result.refs) == 0 {
+		result.typ = c.missing(name, scope, object)
+		return result
+	}
+	return c.denote(result)
+}
+
+func (c *cursor) find(name preproc.Sym, scope *operand, object *Type, wanted want) []ref {
+	f := c.file
+	var refs []ref
+	switch {
+	case scope != nil && scope.class == namespaceOperand:
+		refs = wanted.filter(f.qualifiedLookup(scope.space, name))
+	case scope != nil:
+		refs = wanted.filter(f.member(scope.typ, name, false))
+	case object != nil:
+		refs = wanted.filter(f.member(object, name, false))
+	}
+	if scope == nil && len(refs) == 0 && (object == nil || wanted == wantScope) {
+		refs = f.lookup(name, c.here(), wanted, c.hidden)
+	}
+	if len(refs) == 0 && scope == nil && object == nil {
+		refs = f.inDependentBases(name, c.here(), wanted)
+	}
+	return preferred(refs, c.source.Tokens[c.i].Side())
+}
+
+// inDependentBases finds what some compilers accept although the language does not.
+func (f *File) inDependentBases(name preproc.Sym, at place, wanted want) []ref {
+	for l := range f.levels(at) {
+		if l.class != nil {
+			if refs := wanted.filter(f.member(l.class, name, false)); len(refs) > 0 {
+				return guessedIf(refs, true)
+			}
+		}
+	}
+	return nil
+}
+
+// preferred drops what is declared for the other side only, and types that a variable or function hides.
+func preferred(refs []ref, side preproc.Side) []ref {
+	if len(refs) < 2 {
+		return refs
+	}
+	for _, unwanted := range []func(ref) bool{
+		func(r ref) bool { return side != 0 && r.side()&side == 0 },
+		func(r ref) bool { return r.Kind == summary.Class || r.Kind == summary.Enum },
+	} {
+		if kept := slices.DeleteFunc(slices.Clone(refs), unwanted); len(kept) > 0 {
+			refs = kept
+		}
+	}
+	if host := slices.IndexFunc(refs, func(r ref) bool { return r.side()&preproc.Host != 0 }); host > 0 {
+		refs[0], refs[host] = refs[host], refs[0]
+	}
+	return refs
+}
+
+// observe records what a watched name finds, and reports whether that is the whole answer.
+func (c *cursor) observe(name operand, scope *operand, object *Type) bool {
+	w := c.watch
+	w.found, w.reached = name.refs, true
+	w.certain = len(name.refs) > 0 && !name.refs[0].guessed && (!name.refs[0].Kind.IsFunction() || allSame(name.refs))
+	if scope != nil {
+		w.scope = *scope
+	} else if object != nil {
+		w.scope = valueOf(object)
+	}
+	if w.lookupOnly || len(name.refs) == 0 {
+		return w.lookupOnly || !name.unqualified
+	}
+	return !name.refs[0].Kind.IsFunction() && (name.refs[0].Kind != summary.Class || c.peek() != '<')
+}
+
+func allSame(refs []ref) bool {
+	return !slices.ContainsFunc(refs[1:], func(r ref) bool { return !refs[0].same(r.Entity) })
+}
+
+// missing is the type of a name that was not found: invalid where the class surely lacks it.
+func (c *cursor) missing(name preproc.Sym, scope *operand, object *Type) *Type {
+	if scope != nil {
+		object = scope.typ
+	}
+	if object != nil && (object.Kind == invalidType || !object.isOpaque() && c.file.isFullyKnown(object)) && name.String()[0] != '~' {
+		return invalid
+	}
+	return &Type{Name: name.String()}
+}
+
+// opensArguments decides whether the "<" here starts template arguments or compares.
+func (c *cursor) opensArguments(refs []ref, forced bool) bool {
+	after := c.source.SkipAngles(c.i)
+	if after == c.i || after > c.end {
+		return false
+	}
+	if len(refs) > 0 {
+		return slices.ContainsFunc(refs, func(r ref) bool { return r.isTemplate() })
+	}
+	next := c.source.At(after)
+	return forced || after == c.end || !next.IsLiteral() && (!c.source.Tokens[c.i].Spaced() || next == '(' || next == preproc.Scope)
+}
+
+// denote turns a name that was found into the namespace or type that it stands for. Others are left as names.
+func (c *cursor) denote(name operand) operand {
+	f, r := c.file, name.refs[0]
+	switch r.Kind {
+	case summary.Namespace, summary.NamespaceAlias:
+		if space, found := f.namespaceOf(r.Entity); found {
+			return operand{class: namespaceOperand, typ: unknown, space: space}
+		}
+		return unknownOperand
+	case summary.Class, summary.Enum, summary.Alias, summary.TypeParameter:
+		t := f.namedType(r, name.explicit, name.hasExplicit)
+		if c.watching(name.nameAt) {
+			if t.Kind == ClassType && !f.define(t.instance).guessed {
+				c.watch.found = []ref{{Entity: f.define(t.instance).class}}
+			}
+			return c.stop()
+		}
+		if t.has(hasDeducible) && c.peek() == preproc.Scope {
+			// Nothing can be deduced from what stands before "::".
+			t = unknown
+		}
+		name.class, name.typ = typeOperand, t.guessedIf(r.guessed || len(name.refs) > 1 && r.side() != preproc.Both)
+	}
+	return name
+}
+
+func (f *File) namedType(r ref, args []*Type, hasArgs bool) *Type {
+	switch {
+	case r.self != nil && !hasArgs:
+		return r.self
+	case r.Kind == summary.TypeParameter:
+		bound := r.env.argument(r.Entity)
+		switch {
+		case bound == nil && !hasArgs:
+			return &Type{Kind: Dependent, Entity: r.Entity}
+		case bound == nil || bound.Kind == packArg:
+			return unknown
+		case !hasArgs:
+			return bound
+		case bound.Kind == templateArg:
+			return f.namedType(ref{Entity: bound.Entity, env: bound.env}, args, true)
+		case bound.deducible:
+			return newInstance(r.Entity, args, nil).asType()
+		}
+		return unknown
+	case r.isTemplate() && !hasArgs && r.Kind != summary.Enum && len(r.primary().templateParams()) > 0:
+		return &Type{Kind: templateArg, Entity: r.primary(), env: r.env.around(r.Entity)}
+	case r.Kind == summary.Class:
+		return f.classType(r.Entity, args, r.env)
+	case r.Kind == summary.Alias && r.isTemplate():
+		if args = f.withDefaults(r.Entity, args, r.env); traitsOf(args)&hasInvalid != 0 {
+			return invalid
+		}
+		result := f.typeOf(r.Entity, f.bindWritten(r.Entity, args, r.env))
+		// In "void_t<typename T::type>" an argument that is not understood decides whether there is a type at all.
+		return result.guessedIf(traitsOf(args)&(hasUnknown|hasGuess) != 0 && result.Kind == Builtin)
+	}
+	return f.typeOf(r.Entity, r.env)
+}
+
+// templateArguments reads a list of types and constants to the end, expanding packs.
+func (c *cursor) templateArguments() (args []*Type) {
+	for start, end := range c.source.Items(c.i, c.end) {
+		if c.source.At(end-1) != preproc.Ellipsis {
+			args = append(args, c.sub(start, end).templateArgument())
+			continue
+		}
+		envs, known := c.sub(start, end-1).expansions()
+		if !known {
+			args = append(args, &Type{Kind: expansionArg, Elem: c.sub(start, end-1).templateArgument()})
+		}
+		for _, env := range envs {
+			element := c.sub(start, end-1)
+			element.at.env = env.Bindings
+			args = append(args, expansionIf(element.templateArgument(), env.open))
+		}
+	}
+	return args
+}
+
+func (c *cursor) templateArgument() *Type {
+	start := c.i
+	c.values = true
+	if t, ok := c.typeID(); ok && c.i >= c.end {
+		return t
+	}
+	c.i = start
+	switch result := c.constant(); {
+	case result.param != nil:
+		return result.param
+	case result.typ.Kind == invalidType:
+		return invalid
+	default:
+		return constantArg(result.value, result.known)
+	}
+}
+
+// element binds the packs in a pattern to one of their elements, which is open if it is itself an expansion.
+type element struct {
+	*Bindings
+	open bool
+}
+
+// expansions returns the bindings for each repetition of the pattern under the cursor, if its packs are known.
+func (c *cursor) expansions() (elements []element, known bool) {
+	var packs []*Entity
+	for _, name := range c.packNames() {
+		for b := c.at.env; b != nil; b = b.outer {
+			i := slices.IndexFunc(b.params, func(p *Entity) bool { return p.decl.Name == name && p.isPack() })
+			if i >= 0 && b.args[i].Kind == packArg && !slices.Contains(packs, b.params[i]) {
+				packs = append(packs, b.params[i])
+				break
+			}
+		}
+	}
+	if len(packs) == 0 {
+		return nil, false
+	}
+	for i := range c.packOf(packs[0]).args {
+		next, args := element{}, make([]*Type, len(packs))
+		for j, pack := range packs {
+			if args[j] = unknown; i < len(c.packOf(pack).args) {
+				args[j] = c.packOf(pack).args[i]
+			}
+			if args[j].Kind == expansionArg {
+				args[j], next.open = args[j].Elem, true
+			}
+		}
+		next.Bindings = c.file.bind(packs[0], packs, args, c.at.env)
+		elements = append(elements, next)
+	}
+	return elements, true
+}
+
+// packOf returns a pack's arguments, even inside an expansion of that same pack.
+func (c *cursor) packOf(pack *Entity) *Type {
+	for b := c.at.env; b != nil; b = b.outer {
+		if i := slices.Index(b.params, pack); i >= 0 && b.args[i].Kind == packArg {
+			return b.args[i]
+		}
+	}
+	return unknown
+}
+
+// packNames returns the names in a pattern that could be packs, with those in the types of parameter packs that it names.
+func (c *cursor) packNames() (names []preproc.Sym) {
+	var params []*Entity
+	if function := c.at.owner.function(); function != nil {
+		params = function.params()
+	}
+	for i := c.i; i < c.end; i++ {
+		name := c.source.At(i)
+		if !name.IsName() || i+1 < c.end && c.source.At(i+1) == preproc.Ellipsis && c.at.owner.Kind != summary.Parameter || c.source.At(i-2) == preproc.Ellipsis && c.source.At(i-1) == '(' {
+			continue
+		}
+		names = append(names, name)
+		if j := slices.IndexFunc(params, func(p *Entity) bool { return p.decl.Name == name && p.isPack() }); j >= 0 {
+			for _, t := range params[j].decl.Source.Tokens[params[j].decl.Start:params[j].decl.End] {
+				names = append(names, t.Sym)
+			}
+		}
+	}
+	return names
+}

@@ -1,0 +1,327 @@
+package sema
+
+import (
+	"slices"
+
+	"cudalens/parser/preproc"
+	"cudalens/parser/summary"
+	"cudalens/parser/syntax"
+)
+
+// typeOf returns an object's type, a function's result or the type that a name stands for.
+func (f *File) typeOf(e *Entity, env *Bindings) *Type {
+	switch {
+	case e.decl == nil:
+		return unknown
+	case e.Kind == summary.Class || e.Kind == summary.Enum:
+		return f.selfType(e, env)
+	case e.Kind == summary.Enumerator || e.Kind == summary.Constructor && e.outer != nil:
+		return f.selfType(e.outer, env)
+	case e.Kind == summary.TypeParameter:
+		return f.namedType(ref{Entity: e, env: env}, nil, false)
+	case e.Kind == summary.Concept:
+		return boolType
+	}
+	return memoized(f, f.types, entityIn{e, env}, unknown, func() *Type {
+		switch t := e.writtenType(env); {
+		case e.Kind == summary.Parameter:
+			return adjustedParameter(t)
+		case e.Kind.IsFunction():
+			return f.resultType(e, t, env)
+		case e.Kind.IsObject():
+			return f.objectType(e, t, env).qualified(e.Flags.Has(summary.Constexpr), false)
+		default:
+			return t
+		}
+	})
+}
+
+func adjustedParameter(t *Type) *Type {
+	switch {
+	case isAuto(t):
+		return unknown
+	case t.Kind == Array || t.Kind == FunctionType && t.lambda == nil:
+		return t.decayed()
+	}
+	return t
+}
+
+func isAuto(t *Type) bool {
+	for t.Elem != nil {
+		t = t.Elem
+	}
+	return t.is(autoType)
+}
+
+// writtenType reads the type in a declaration, leaving "auto" in it.
+func (e *Entity) writtenType(env *Bindings) *Type {
+	d := e.decl
+	start, end := d.Source.SkipTemplateHeads(d.Start), d.End
+	if d.OpenAt > 0 {
+		end = int(d.OpenAt)
+	}
+	switch {
+	case d.Source.At(start) == preproc.Using:
+		t, _ := e.cursor(int(d.OpenAt)+1, int(d.InitEnd), env).typeID()
+		return t
+	case e.Kind == summary.Local && d.Start == int(d.NameAt) || e.Flags.Has(summary.Binding):
+		return autoType
+	case e.Kind == summary.Parameter || e.Kind == summary.ValueParameter:
+		c := e.cursor(start, end, env)
+		base, _ := c.specifiers()
+		return c.declarator(base)
+	case d.Source.At(int(d.NameAt)) == preproc.Operator && d.Source.At(int(d.NameAt)+1).IsWord():
+		if t, ok := e.cursor(int(d.NameAt)+1, end, env).typeID(); ok {
+			return t
+		}
+	}
+	base, _ := e.cursor(start, specifiersEnd(d), env).specifiers()
+	c := e.cursor(declaratorStart(d), end, env)
+	if e.Kind.IsFunction() {
+		c.end = int(d.QualifierAt)
+		return c.pointerOperators(base)
+	}
+	return c.declarator(base)
+}
+
+func (f *File) resultType(function *Entity, written *Type, env *Bindings) *Type {
+	if !isAuto(written) {
+		return written
+	}
+	d := function.decl
+	for i, end := int(d.OpenAt), signatureEnd(d); i < end && i > 0; i = d.Source.Skip(i) {
+		if d.Source.At(i) == preproc.Arrow {
+			if written, _ = function.cursor(i+1, end, env).typeID(); !isAuto(written) {
+				return written
+			}
+			break
+		}
+	}
+	definition := function.definition()
+	if definition != function && function.isTemplate() && env != nil && env.owner == function && len(definition.templateParams()) == len(env.args) {
+		env = f.bind(definition, definition.templateParams(), env.args, env.outer)
+	}
+	body := definition.body()
+	if body == nil {
+		return unknown
+	}
+	return deducedFrom(written, f.returned(definition, body, env))
+}
+
+// deducedFrom replaces "auto" by what an initializer gives.
+func deducedFrom(written *Type, initializer operand) *Type {
+	t := initializer.typ
+	switch written.Kind {
+	case Reference:
+		return referenceTo(t.qualified(written.Elem.Const, false), written.rvalue && !initializer.lvalue)
+	case Pointer:
+		if t = t.decayed(); t.Kind == Pointer {
+			return pointerTo(t.element().qualified(written.Elem.Const, false)).qualified(written.Const, false)
+		}
+		return unknown
+	}
+	return t.decayed().qualified(written.Const, false)
+}
+
+func (f *File) objectType(e *Entity, written *Type, env *Bindings) *Type {
+	d := e.decl
+	switch {
+	case written.Kind == templateArg:
+		return f.deduceClass(written, e.initializers(env, false)).qualified(written.Const, false)
+	case written.Kind == Array && written.Len < 0 && d.Source.At(int(d.NameEnd)+1) == ']' && d.InitEnd > 0:
+		return written.with(func(array *Type) { array.Len = initializedLength(d, written.Elem) })
+	case !isAuto(written):
+		return written
+	}
+	initializers := e.initializers(env, false)
+	if len(initializers) != 1 {
+		return unknown
+	}
+	initializer := initializers[0]
+	if d.Source.At(int(d.OpenAt)) == ':' {
+		initializer = f.rangeElement(initializer, place{owner: e, pos: int(d.OpenAt), env: env})
+	}
+	if e.Flags.Has(summary.Binding) {
+		position := 0
+		for i := int(d.NameAt); d.Source.At(i-1) == ','; i -= 2 {
+			position++
+		}
+		return f.boundElement(initializer.typ, position)
+	}
+	return deducedFrom(written, initializer)
+}
+
+// initializers evaluates the expression after "=" or ":", or those in the brackets that initialize an entity.
+func (e *Entity) initializers(env *Bindings, values bool) []operand {
+	c := e.cursor(int(e.decl.OpenAt), int(e.decl.InitEnd), env)
+	c.values = values
+	if (c.take('=') || c.take(':')) && c.peek() != '{' {
+		return []operand{c.assignment()}
+	}
+	if c.peek() == 0 {
+		return nil
+	}
+	return c.group().arguments()
+}
+
+// initializedLength counts the elements of "T a[] = {...}" where that is plain to see.
+func initializedLength(d *summary.Decl, element *Type) (count int64) {
+	open := int(d.OpenAt)
+	if d.Source.At(open) == '=' {
+		open++
+	}
+	if d.Source.At(open) != '{' {
+		return -1
+	}
+	for start := range d.Source.Items(open+1, int(d.InitEnd)-1) {
+		if first := d.Source.At(start); first == '[' || first != '{' && !element.isNumeric() && element.Kind != Pointer {
+			return -1
+		}
+		count++
+	}
+	return count
+}
+
+var beginName = preproc.Intern("begin")
+
+func (f *File) rangeElement(container operand, at place) operand {
+	if container.typ.Kind == Array {
+		return lvalueOf(container.typ.element())
+	}
+	begin := operand{refs: f.member(container.typ, beginName, false), object: container.typ}
+	return f.dereference(f.call(begin, nil, nil), at)
+}
+
+// boundElement is the type of a structured binding's name.
+func (f *File) boundElement(t *Type, position int) *Type {
+	switch {
+	case t.Kind == Array:
+		return t.element()
+	case t.Kind != ClassType:
+		return unknown
+	case t.Entity.Name == "tuple" && position < len(t.instance.args):
+		return t.instance.args[position].guessedIf(t.guessed)
+	}
+	for ancestor := range f.ancestors(t) {
+		if fields := f.fields(ancestor); position < len(fields) {
+			return f.typeOf(fields[position].Entity, fields[position].env).guessedIf(ancestor.guessed)
+		}
+	}
+	return unknown
+}
+
+// fields returns a class's own non-static data members.
+func (f *File) fields(t *Type) (fields []ref) {
+	if t.Kind != ClassType {
+		return nil
+	}
+	def := f.define(t.instance)
+	for _, d := range def.class.decl.Members() {
+		if d.Kind == summary.Field && !d.Flags.Has(summary.Static) {
+			fields = append(fields, ref{Entity: f.entity(d), env: def.env})
+		}
+	}
+	return fields
+}
+
+// deduceClass works out a class template's arguments from those of a constructor.
+func (f *File) deduceClass(template *Type, args []operand) *Type {
+	class := template.Entity
+	if class.Kind != summary.Class {
+		return unknown
+	}
+	if len(args) == 1 && args[0].typ.Entity == class && args[0].typ.Kind == ClassType {
+		return args[0].typ.plain()
+	}
+	for _, member := range class.decl.Members() {
+		if member.Kind != summary.Constructor || member.Flags.Has(summary.Template) || !acceptsCount(f.entity(member), len(args)) {
+			continue
+		}
+		d := f.newDeduction(class, nil, template.env)
+		env := d.patternEnv()
+		for i, param := range f.entity(member).params()[:min(len(args), len(f.entity(member).params()))] {
+			d.unifyArgument(f.typeOf(param, env), args[i].declared())
+		}
+		if _, result := d.finish(); result != no && !slices.ContainsFunc(d.params, (*Entity).isPack) {
+			return f.classType(class, d.args, template.env).guessedIf(true)
+		}
+	}
+	return f.classType(class, nil, template.env).guessedIf(true)
+}
+
+// returned evaluates the first return statement of a body that "if constexpr" does not discard.
+func (f *File) returned(owner *Entity, body *syntax.Node, env *Bindings) operand {
+	doubtful := false
+	result, found := f.firstReturn(owner, body, env, &doubtful)
+	if !found {
+		return operand{typ: voidType}
+	}
+	result.typ = result.typ.guessedIf(doubtful)
+	return result
+}
+
+func (f *File) firstReturn(owner *Entity, node *syntax.Node, env *Bindings, doubtful *bool) (operand, bool) {
+	if node == nil || node.Kind == "expression_statement" || node.Kind == "declaration" || !f.descend() {
+		return unknownOperand, f.spent()
+	}
+	defer f.ascend()
+	s, children := node.Source, node.Children()
+	switch s.At(node.Start()) {
+	case preproc.Return:
+		if s.At(node.Start()+1) == ';' {
+			return operand{typ: voidType}, true
+		}
+		return owner.cursor(node.Start()+1, node.End(), env).expression(), true
+	case preproc.If:
+		if s.At(node.Start()+1) == '(' {
+			break
+		}
+		condition := owner.cursor(node.Start()+2, node.End(), env).group().constant()
+		children = []*syntax.Node{node.Child("consequence"), node.Child("alternative")}
+		if *doubtful = *doubtful || !condition.known; condition.known {
+			children = children[preproc.Truth(condition.value == 0):][:1]
+		}
+	}
+	for _, child := range children {
+		if child.Is("lambda_expression", "condition_clause") {
+			continue
+		}
+		if result, found := f.firstReturn(owner, child, env, doubtful); found {
+			return result, true
+		}
+	}
+	return unknownOperand, false
+}
+
+// lambda is a lambda expression's closure.
+type lambda struct {
+	owner *Entity
+	env   *Bindings
+	open  int
+}
+
+func (f *File) lambdaResult(l *lambda) *Type {
+	head := readLambdaHead(l.owner.decl.Source, l.open)
+	if head.body == 0 || !f.descend() {
+		return unknown
+	}
+	defer f.ascend()
+	if head.result > 0 {
+		if t, _ := l.owner.cursor(head.result, head.body, l.env).typeID(); !isAuto(t) {
+			return t
+		}
+	}
+	return f.returned(l.owner, l.owner.tree().At(head.body), l.env).typ.decayed()
+}
+
+// lambdaParams returns the entities of a lambda's parameters.
+func (f *File) lambdaParams(l *lambda) (params []*Entity) {
+	if node := l.owner.tree().At(l.open).Enclosing("lambda_expression"); node != nil {
+		for _, e := range f.blockOf(node, l.owner.treeOwner()).entities {
+			if e.Kind == summary.Parameter {
+				params = append(params, e)
+			}
+		}
+	}
+	return params
+}

@@ -1,0 +1,352 @@
+package sema
+
+import (
+	"strings"
+
+	"cudalens/parser/preproc"
+	"cudalens/parser/summary"
+	"cudalens/parser/syntax"
+)
+
+// constant evaluates all that is under the cursor. The value is known only if everything was understood.
+func (c *cursor) constant() operand {
+	c.values = true
+	result := c.file.asNumber(c.expression())
+	if c.peek() != 0 && c.peek() != ';' {
+		return unknownOperand
+	}
+	return result
+}
+
+func (c *cursor) expression() operand {
+	result := c.assignment()
+	for c.take(',') {
+		if next := c.assignment(); result.typ.Kind != invalidType {
+			result = next
+		}
+	}
+	return result
+}
+
+func isAssignment(operator string) bool {
+	return strings.HasSuffix(operator, "=") && preproc.Precedence(operator) == 0
+}
+
+// infix spells the operator under the cursor and counts its tokens.
+func (c *cursor) infix() (operator string, width int) {
+	if next := c.ahead(1).String(); c.peek() == '>' && (next == ">" || next == ">=") {
+		return ">" + next, 2
+	}
+	if c.peek() >= preproc.FirstName {
+		return "", 0
+	}
+	return c.peek().String(), 1
+}
+
+func (c *cursor) assignment() operand {
+	if !c.file.descend() {
+		c.i = c.end
+		return unknownOperand
+	}
+	defer c.file.ascend()
+	left := c.binary(1)
+	if c.take('?') {
+		return c.conditional(c.file.asNumber(left))
+	}
+	if operator, width := c.infix(); isAssignment(operator) {
+		c.i += width
+		c.assignment()
+		return lvalueOf(left.typ)
+	}
+	return left
+}
+
+// conditional reads what follows "?". The arm not taken is not evaluated, so that recursion can end.
+func (c *cursor) conditional(condition operand) operand {
+	values := c.values
+	c.values = values && condition.known && condition.value != 0
+	first := c.expression()
+	c.take(':')
+	c.values = values && condition.known && condition.value == 0
+	second := c.assignment()
+	c.values = values
+	result := operand{typ: first.typ}
+	switch {
+	case first.typ.isNumeric() && second.typ.isNumeric() && !first.typ.Equal(second.typ):
+		result.typ = commonType(first.typ, second.typ)
+	case first.typ.isOpaque() || second.typ.isOpaque():
+		if result.typ = first.typ.guessedIf(true); first.typ.isOpaque() {
+			result.typ = second.typ.guessedIf(true)
+		}
+	case first.typ.is(nullType) || first.typ.isNumeric() && second.typ.Kind == Pointer:
+		result.typ = second.typ
+	}
+	if condition.value == 0 {
+		first = second
+	}
+	return result.withValue(first.value, condition.known && first.known)
+}
+
+// withValue gives an operand a value, wrapped as its type would.
+func (o operand) withValue(value int64, known bool) operand {
+	o.value, o.known = value, known && !o.typ.guessed && (o.typ.isIntegral() || o.typ.isOpaque())
+	if spare := 64 - 8*arithmetic[o.typ.Name].size; o.typ.is(boolType) {
+		o.value = preproc.Truth(value != 0)
+	} else if o.typ.rank() > 0 && spare > 0 {
+		if o.value = value << spare >> spare; o.typ.isUnsigned() {
+			o.value = int64(uint64(value) << spare >> spare)
+		}
+	}
+	return o
+}
+
+func (c *cursor) binary(lowest int) operand {
+	left := c.unary()
+	for {
+		operator, width := c.infix()
+		precedence := preproc.Precedence(operator)
+		if precedence < lowest {
+			return left
+		}
+		if c.i += width; c.peek() == preproc.Ellipsis {
+			c.i = c.end
+			return unknownOperand
+		}
+		values := c.values
+		decided := left.known && (operator == "&&" && left.value == 0 || operator == "||" && left.value != 0)
+		c.values = values && !decided
+		right := c.binary(precedence + 1)
+		if c.values = values; decided {
+			left = operand{typ: boolType}.withValue(left.value, true)
+		} else {
+			left = c.applyBinary(operator, left, right)
+		}
+	}
+}
+
+func (c *cursor) applyBinary(operator string, left, right operand) operand {
+	f := c.file
+	if left.typ.Kind == invalidType || right.typ.Kind == invalidType {
+		return operand{typ: invalid}
+	}
+	if left.typ.Kind == ClassType || right.typ.Kind == ClassType {
+		if result, found := f.overloadedOperator(operator, c.here(), left, right); found {
+			return result
+		}
+		left, right = f.asNumber(left), f.asNumber(right)
+	}
+	a, b := left.typ.decayed(), right.typ.decayed()
+	result, common := unknownOperand, commonType(a, b)
+	switch precedence := preproc.Precedence(operator); {
+	case precedence <= preproc.Precedence("&&"):
+		if right.known && (right.value != 0) == (operator == "||") {
+			return operand{typ: boolType}.withValue(right.value, true)
+		}
+		result.typ, common = boolType, longType
+	case precedence == preproc.Precedence("==") || precedence == preproc.Precedence("<"):
+		result.typ = boolType
+	case operator == "<<" || operator == ">>":
+		result.typ, common = commonType(a, intType), commonType(a, intType)
+	case a.Kind == Pointer && b.Kind == Pointer:
+		result.typ = longType
+	case a.Kind == Pointer:
+		result.typ = a
+	case b.Kind == Pointer:
+		result.typ = b
+	default:
+		result.typ = common
+	}
+	x, y := operand{typ: common}.withValue(left.value, true).value, operand{typ: common}.withValue(right.value, true).value
+	value, defined := preproc.Binary(operator, x, y)
+	// The arithmetic here is signed, which is wrong for dividing or comparing the largest unsigned values.
+	defined = defined && (!common.isUnsigned() || x >= 0 && y >= 0 || !strings.ContainsAny(operator, "<>/%"))
+	return result.withValue(value, defined && left.known && right.known)
+}
+
+// commonType applies the usual arithmetic conversions.
+func commonType(a, b *Type) *Type {
+	if !a.isNumeric() || !b.isNumeric() {
+		return unknown
+	}
+	common := intType
+	for _, t := range []*Type{a, b} {
+		if t.rank() > common.rank() {
+			common = builtin(t.Name)
+		}
+	}
+	return common.guessedIf(a.guessed || b.guessed)
+}
+
+func (c *cursor) unary() operand {
+	if !c.file.descend() {
+		c.i = c.end
+		return unknownOperand
+	}
+	defer c.file.ascend()
+	switch operator := c.peek().String(); operator {
+	case "*", "&", "!", "~", "+", "-", "++", "--":
+		c.i++
+		return c.applyUnary(operator, c.unary())
+	case "sizeof", "alignof":
+		c.i++
+		return c.sizeof(operator == "alignof")
+	case "new":
+		return c.newExpression()
+	case "delete", "throw", "co_await":
+		c.i = c.end
+		return operand{typ: voidType}
+	case "(":
+		if result, isCast := c.cast(); isCast {
+			return result
+		}
+	}
+	return c.postfix(c.primary())
+}
+
+func (c *cursor) applyUnary(operator string, o operand) operand {
+	switch {
+	case operator == "&":
+		return operand{typ: pointerTo(o.typ)}
+	case operator == "*":
+		return c.file.dereference(o, c.here())
+	case o.typ.Kind == invalidType:
+		return o
+	case o.typ.Kind == ClassType:
+		if result, found := c.file.overloadedOperator(operator, c.here(), o); found {
+			return result
+		}
+		o = c.file.asNumber(o)
+	}
+	result := operand{typ: boolType}
+	if len(operator) == 2 || o.typ.Kind == Pointer && operator != "!" {
+		return lvalueOf(o.typ)
+	} else if operator != "!" {
+		result.typ = commonType(o.typ, intType)
+	}
+	value, _ := preproc.Unary(operator, o.value)
+	return result.withValue(value, o.known)
+}
+
+func (f *File) dereference(o operand, at place) operand {
+	switch o.typ.Kind {
+	case Pointer, Array:
+		return lvalueOf(o.typ.element())
+	case ClassType:
+		result, _ := f.overloadedOperator("*", at, o)
+		return result
+	}
+	return unknownOperand
+}
+
+func (c *cursor) cast() (operand, bool) {
+	start := c.i
+	inside := c.group()
+	t, isType := inside.typeID()
+	next := c.peek()
+	operandFollows := next.IsWord() || next.IsLiteral() || next == '~' || next == '!' || next == '{'
+	if t.Kind != UnknownType || inside.last.class == typeOperand {
+		operandFollows = operandFollows || next == '(' || next == '*' || next == '&' || next == '-' || next == '+' || next == preproc.Scope || next.String() == "++"
+	}
+	switch {
+	case !isType || inside.peek() != 0 || !operandFollows || t.Kind == FunctionType:
+		c.i = start
+		return unknownOperand, false
+	case next == '{':
+		c.group()
+		return c.postfix(valueOf(t)), true
+	}
+	return c.file.convert(c.unary(), t), true
+}
+
+func (f *File) convert(o operand, to *Type) operand {
+	if o.typ.Kind == invalidType {
+		return o
+	}
+	o = f.asNumber(o)
+	return valueOf(to).withValue(o.value, o.known && !to.isOpaque())
+}
+
+var valueName = preproc.Intern("value")
+
+// asNumber converts an object of a class such as integral_constant to the constant that it stands for.
+func (f *File) asNumber(o operand) operand {
+	if o.typ.Kind != ClassType || o.class != valueOperand {
+		return o
+	}
+	if refs := f.member(o.typ, valueName, false); len(refs) == 1 && refs[0].Kind.IsObject() && refs[0].Flags.Has(summary.Static) && len(f.conversions(o.typ)) > 0 {
+		return f.load(refs[0], true)
+	}
+	return o
+}
+
+func (c *cursor) sizeof(alignment bool) operand {
+	result, values := operand{typ: sizeType}, c.values
+	if c.take(preproc.Ellipsis) && c.peek() == '(' {
+		elements, known := c.group().expansions()
+		return result.withValue(int64(len(elements)), known && (len(elements) == 0 || !elements[len(elements)-1].open))
+	}
+	start, t, isType := c.i, unknown, false
+	if c.peek() == '(' {
+		inside := c.group()
+		t, isType = inside.typeID()
+		isType = isType && inside.peek() == 0
+	}
+	if !isType {
+		c.i, c.values = start, false
+		t, c.values = c.unary().typ, values
+	}
+	if t.Kind == invalidType {
+		return operand{typ: t}
+	}
+	if !values {
+		return result
+	}
+	l := c.file.layoutOf(t.Unref())
+	if alignment {
+		return result.withValue(l.alignment, l.known())
+	}
+	return result.withValue(l.size, l.known())
+}
+
+func (c *cursor) newExpression() operand {
+	if c.i++; c.peek() == '(' {
+		c.group()
+	}
+	t, _ := c.specifiers()
+	t = c.pointerOperators(t)
+	for syntax.IsOpener(c.peek()) {
+		c.group()
+	}
+	return operand{typ: pointerTo(t)}
+}
+
+func literalOperand(text string) operand {
+	if strings.Contains(text, `"`) && !strings.HasSuffix(text, "'") {
+		return lvalueOf(&Type{Kind: Array, Elem: charType.qualified(true, false), Len: -1})
+	}
+	value, isInteger := preproc.ParseInteger(text)
+	lower := strings.ToLower(text)
+	suffix := lower[len(strings.TrimRight(lower, "ulz")):]
+	switch {
+	case strings.HasSuffix(text, "'"):
+		return operand{typ: charType}.withValue(value, isInteger)
+	case strings.Contains(text, "_"):
+		return unknownOperand
+	case !isInteger && strings.HasSuffix(lower, "f"):
+		return operand{typ: floatType}
+	case !isInteger:
+		return operand{typ: doubleType}
+	}
+	words := []string{"int"}
+	for range strings.Count(suffix, "l") {
+		words = append(words, "long")
+	}
+	decimal, wide := text[0] != '0', uint64(value)
+	if len(words) == 1 && (wide >= 1<<32 || wide >= 1<<31 && decimal && suffix == "") {
+		words = append(words, "long")
+	}
+	if strings.Contains(suffix, "u") || value < 0 || len(words) == 1 && wide >= 1<<31 {
+		words = append(words, "unsigned")
+	}
+	return operand{typ: builtinNamed(words)}.withValue(value, true)
+}

@@ -1,0 +1,214 @@
+// Package sema says what names and expressions mean: lookup, types, overloads, templates and constants.
+//
+// It works on demand, from a name back to the declarations that bear on it. Each query has a work budget, and each
+// answer is Exact, Likely or Unknown. The syntax tree gives statements and scopes. Names, types and expressions are
+// read from their tokens, because C++ cannot be parsed there without knowing which names are types and templates.
+package sema
+
+import (
+	"context"
+	"sync"
+
+	"cudalens/parser/index"
+	"cudalens/parser/preproc"
+	"cudalens/parser/summary"
+	"cudalens/parser/syntax"
+	"cudalens/shared/unit"
+)
+
+// Certainty grades an answer.
+type Certainty uint8
+
+// The grades.
+const (
+	Unknown Certainty = iota
+	Likely
+	Exact
+)
+
+const (
+	// MaxSteps is the work budget of one query. It halves each time that it runs out, down to minSteps.
+	MaxSteps = 400_000
+	minSteps = 200
+	// MaxDepth bounds the nesting of instantiations, aliases and expressions.
+	MaxDepth = 400
+)
+
+// File is one file with everything that it includes. It is safe for concurrent use, and so is all that it returns.
+type File struct {
+	Path     string
+	Text     []byte
+	Unit     unit.Unit
+	Snapshot *index.Snapshot
+	// Record has Includes, Defines, MacroUses, Branches and Problems.
+	*preproc.Record
+
+	translation *index.Translation
+	own         *summary.Outline
+	inline      map[*summary.Space]bool
+
+	// mu guards all that follows, and the lazy fields of entities and instances. Exported methods take it.
+	mu                   sync.Mutex
+	steps, budget, depth int
+	// undo forgets what the current query memoised after its budget ran out.
+	undo []func()
+
+	entities   map[*summary.Decl]*Entity
+	macros     map[*preproc.Macro]*Entity
+	owners     map[*syntax.Node]*Entity
+	blocks     map[*syntax.Node]*block
+	spaces     map[*summary.Space]*summary.Space
+	found      map[spaceName][]ref
+	directives map[*summary.Space][]*summary.Space
+	bindings   map[uint64]*Bindings
+	instances  map[uint64]*instance
+	types      map[entityIn]*Type
+	values     map[entityIn]operand
+	patterns   map[entityIn][]*Type
+	texts      map[string]*writtenText
+}
+
+type entityIn struct {
+	entity *Entity
+	env    *Bindings
+}
+
+// Open analyses a file, once for each snapshot.
+func Open(ctx context.Context, snapshot *index.Snapshot, path string) (*File, error) {
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	file, err := snapshot.Memo(path, func() (any, error) { return newFile(snapshot, path) })
+	return file.(*File), err
+}
+
+func newFile(snapshot *index.Snapshot, path string) (*File, error) {
+	t, err := snapshot.Translate(path)
+	if err != nil {
+		return nil, err
+	}
+	f := &File{
+		Path: path, Text: t.Text, Unit: t.Unit, Snapshot: snapshot, Record: &t.Record,
+		translation: t, own: t.Outlines[len(t.Outlines)-1], inline: map[*summary.Space]bool{}, budget: MaxSteps,
+		entities: map[*summary.Decl]*Entity{}, macros: map[*preproc.Macro]*Entity{}, owners: map[*syntax.Node]*Entity{},
+		blocks: map[*syntax.Node]*block{}, spaces: map[*summary.Space]*summary.Space{}, found: map[spaceName][]ref{},
+		bindings: map[uint64]*Bindings{}, instances: map[uint64]*instance{}, types: map[entityIn]*Type{},
+		values: map[entityIn]operand{}, patterns: map[entityIn][]*Type{}, texts: map[string]*writtenText{},
+	}
+	for _, outline := range t.Outlines {
+		for _, space := range outline.Inline {
+			f.inline[space] = true
+		}
+	}
+	return f, nil
+}
+
+// begin starts a query. Use it as "defer f.begin().end()".
+func (f *File) begin() *File {
+	f.mu.Lock()
+	f.steps, f.depth = f.budget, 0
+	return f
+}
+
+func (f *File) end() {
+	defer f.mu.Unlock()
+	if f.spent() {
+		f.budget = max(f.budget/2, minSteps)
+	}
+	for _, forget := range f.undo {
+		forget()
+	}
+	f.undo = nil
+}
+
+func (f *File) spent() bool { return f.steps <= 0 }
+
+// descend charges one step and reports whether work may go one level deeper. If so, ascend must follow.
+func (f *File) descend() bool {
+	if f.steps--; f.spent() || f.depth >= MaxDepth {
+		return false
+	}
+	f.depth++
+	return true
+}
+
+func (f *File) ascend() { f.depth-- }
+
+// provisional arranges for a memoised result to be forgotten if it was cut short by the budget.
+func (f *File) provisional(forget func()) {
+	if f.spent() {
+		f.undo = append(f.undo, forget)
+	}
+}
+
+// memoized computes a value once. A computation that needs its own result gets the fallback.
+func memoized[K comparable, V any](f *File, memo map[K]V, key K, fallback V, compute func() V) V {
+	if value, known := memo[key]; known {
+		return value
+	}
+	if !f.descend() {
+		return fallback
+	}
+	defer f.ascend()
+	memo[key] = fallback
+	value := compute()
+	memo[key] = value
+	f.provisional(func() { delete(memo, key) })
+	return value
+}
+
+// lazy is a field that is computed once, like an entry of memoized.
+type lazy[V any] struct {
+	value V
+	known bool
+}
+
+func (l *lazy[V]) get(f *File, fallback V, compute func() V) V {
+	if l.known {
+		return l.value
+	}
+	if !f.descend() {
+		return fallback
+	}
+	defer f.ascend()
+	l.value, l.known = fallback, true
+	l.value = compute()
+	f.provisional(func() { l.known = false })
+	return l.value
+}
+
+// Declarations returns the file's outermost declarations; Members leads further in.
+func (f *File) Declarations() []*Entity {
+	defer f.begin().end()
+	return f.listed(f.own.Decls, f.Path)
+}
+
+// listed returns the entities of the declarations that are written in a file and that an outline would show.
+func (f *File) listed(decls []*summary.Decl, path string) (entities []*Entity) {
+	for _, d := range decls {
+		switch {
+		case d.Kind >= summary.Using || d.Source.FileOf(d.Start).Path != path:
+		case d.Name == 0 && (d.Kind == summary.Namespace || d.Transparent()):
+			entities = append(entities, f.listed(d.Members(), path)...)
+		case d.Name != 0:
+			entities = append(entities, f.entity(d))
+		}
+	}
+	return entities
+}
+
+// Functions returns the functions that the file's own text defines, methods included.
+func (f *File) Functions() (functions []*Entity) {
+	defer f.begin().end()
+	var collect func([]*summary.Decl)
+	collect = func(decls []*summary.Decl) {
+		for _, d := range decls {
+			if d.Kind.IsFunction() && d.BodyAt > 0 && d.Source.FileOf(d.Start).Path == f.Path {
+				functions = append(functions, f.entity(d))
+			}
+			collect(d.Members())
+		}
+	}
+	collect(f.own.Decls)
+	return functions
+}

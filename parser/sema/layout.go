@@ -1,0 +1,148 @@
+package sema
+
+import (
+	"strings"
+
+	"cudalens/parser/preproc"
+	"cudalens/parser/summary"
+)
+
+// layout is a type's size and alignment on a 64-bit target. It is zero where they are not certain.
+type layout struct{ size, alignment int64 }
+
+const pointerSize = 8
+
+func (l layout) known() bool { return l.alignment > 0 }
+
+// Size is sizeof, where it is certain.
+func (t *Type) Size() (int64, bool) {
+	inner := t.Unref()
+	for inner.Kind == Array {
+		inner = inner.Elem
+	}
+	f := &File{budget: MaxSteps}
+	if inner.Entity != nil {
+		f = inner.Entity.file
+	}
+	defer f.begin().end()
+	l := f.layoutOf(t.Unref())
+	return l.size, l.known()
+}
+
+func (f *File) layoutOf(t *Type) layout {
+	if t.guessed || !f.descend() {
+		return layout{}
+	}
+	defer f.ascend()
+	switch t.Kind {
+	case Builtin:
+		return layout{arithmetic[t.Name].size, arithmetic[t.Name].size}
+	case Pointer, Reference:
+		return layout{pointerSize, pointerSize}
+	case Array:
+		const largest = 1 << 60
+		if element := f.layoutOf(t.Elem); element.size > 0 && t.Len >= 0 && t.Len < largest/element.size {
+			return layout{element.size * t.Len, element.alignment}
+		}
+	case EnumType:
+		d, underlying := t.Entity.decl, intType
+		if head := d.Source.ClassHead(d.Key()); head.Bases >= 0 {
+			underlying, _ = t.Entity.cursor(head.Bases, d.End, t.env).typeID()
+		}
+		return f.layoutOf(underlying)
+	case ClassType:
+		if def := f.define(t.instance); !def.guessed && def.class.decl.BodyAt > 0 {
+			return f.classLayout(def)
+		}
+	}
+	return layout{}
+}
+
+func (f *File) classLayout(def *definition) layout {
+	class := def.class
+	whole, sealed := layout{alignment: 1}, false
+	add := func(part layout, requested int64) bool {
+		alignment := max(part.alignment, requested, 1)
+		if whole.alignment = max(whole.alignment, alignment); class.Flags.Has(summary.Union) {
+			whole.size = max(whole.size, part.size)
+		} else {
+			whole.size = roundUp(whole.size, alignment) + part.size
+		}
+		return part.known() && requested >= 0 && !sealed
+	}
+	for _, b := range f.bases(def) {
+		if b.Kind == ClassType && f.isEmpty(b.Type) {
+			continue
+		}
+		// Members may be placed in a base's tail padding, so only a class that adds none is certain.
+		if !add(f.layoutOf(b.Type), 0) {
+			return layout{}
+		}
+		sealed = true
+	}
+	for _, d := range class.decl.Members() {
+		e := f.entity(d)
+		switch {
+		case d.Flags.Has(summary.Virtual) || d.Kind == summary.Unnamed && d.Source.At(d.Start) != preproc.StaticAssert && d.Source.At(d.Start) != preproc.Friend || d.Kind == summary.Field && d.Source.At(int(d.OpenAt)) == ':':
+			return layout{}
+		case d.Kind == summary.Field && !d.Flags.Has(summary.Static) || d.Kind == summary.Class && d.Transparent():
+			if !add(f.layoutOf(f.typeOf(e, def.env)), e.requestedAlignment(d.Start, d.End, def.env)) {
+				return layout{}
+			}
+		}
+	}
+	d := class.decl
+	requested := class.requestedAlignment(d.Start, d.End, def.env)
+	if requested < 0 {
+		return layout{}
+	}
+	whole.alignment = max(whole.alignment, requested)
+	whole.size = roundUp(max(whole.size, 1), whole.alignment)
+	return whole
+}
+
+func roundUp(size, alignment int64) int64 { return (size + alignment - 1) / alignment * alignment }
+
+// requestedAlignment reads the alignment attributes outside braces in a range. It is zero for none and negative where
+// one is not understood or the type is packed.
+func (e *Entity) requestedAlignment(start, end int, env *Bindings) (alignment int64) {
+	s := e.decl.Source
+	for i := start; i < end; i++ {
+		switch strings.Trim(s.At(i).String(), "_") {
+		case "{":
+			i = s.SkipGroup(i) - 1
+		case "packed":
+			if s.At(i-1) == '(' || s.At(i-1) == ',' {
+				return -1
+			}
+		case "alignas", "align", "aligned":
+			if s.At(i+1) != '(' {
+				continue
+			}
+			c := e.cursor(i+1, end, env)
+			arg := c.group().templateArgument()
+			if arg.Kind != valueArg {
+				arg = &Type{Len: e.file.layoutOf(arg).alignment}
+			}
+			if arg.Len <= 0 {
+				return -1
+			}
+			alignment = max(alignment, arg.Len)
+		}
+	}
+	return alignment
+}
+
+func (f *File) isEmpty(t *Type) bool {
+	for ancestor := range f.ancestors(t) {
+		if ancestor.Kind != ClassType {
+			return false
+		}
+		for d := range ownMembers(f.define(ancestor.instance).class.decl) {
+			if d.Kind == summary.Field && !d.Flags.Has(summary.Static) || d.Flags.Has(summary.Virtual) {
+				return false
+			}
+		}
+	}
+	return true
+}

@@ -1,0 +1,258 @@
+package sema
+
+import (
+	"iter"
+	"slices"
+	"sort"
+
+	"cudalens/parser/preproc"
+	"cudalens/parser/summary"
+	"cudalens/parser/syntax"
+)
+
+// block is the names that a compound statement, a statement's condition, a lambda or a parameter list declares.
+type block struct {
+	// entities are in source order.
+	entities   []*Entity
+	directives []*Entity
+	// byName is kept only for a long block.
+	byName map[preproc.Sym][]*Entity
+}
+
+// blocksAround yields the local scopes of an entity's own text that hold a token, innermost first.
+func (f *File) blocksAround(e *Entity, pos int) iter.Seq[*block] {
+	return func(yield func(*block) bool) {
+		d := e.decl
+		if d.OpenAt == 0 || pos <= int(d.OpenAt) || e.treeOwner() != e {
+			return
+		}
+		if e.mayHaveLocalsAt(pos) {
+			for node := e.tree().At(pos); node != nil; node = node.Parent {
+				if b := f.blockOf(node, e); b != nil && !yield(b) {
+					return
+				}
+			}
+		}
+		if e.Kind.IsFunction() {
+			yield(&block{entities: e.params()})
+		}
+	}
+}
+
+// mayHaveLocalsAt spares the parser the many declarations in which only a signature or a plain initializer is read.
+func (e *Entity) mayHaveLocalsAt(pos int) bool {
+	d := e.decl
+	if e.Kind.IsFunction() && (d.BodyAt == 0 || pos >= int(d.BodyAt)) {
+		return d.BodyAt > 0
+	}
+	const lambdaReach = 2000
+	for i := min(pos, d.End) - 1; i > max(int(d.OpenAt), pos-lambdaReach); i-- {
+		if before := d.Source.At(i - 1); d.Source.At(i) == '[' && !before.IsName() && before != ']' && before != '[' {
+			return true
+		}
+	}
+	return false
+}
+
+func (f *File) blockOf(node *syntax.Node, owner *Entity) *block {
+	if b, known := f.blocks[node]; known {
+		return b
+	}
+	var decls []*summary.Decl
+	switch s, start := node.Source, node.Start(); {
+	case node.Kind == "compound_statement" || node.Kind == "initializer_list" && s.At(node.End()-2) == ';':
+		decls = statementLocals(node.Children())
+	case node.Kind == "lambda_expression":
+		decls = lambdaLocals(s, start)
+	case node.Parent != nil && node.Parent.Start() == start || !startsCondition(s.At(start)):
+		return nil
+	default:
+		decls = conditionLocals(s, start)
+	}
+	b := &block{}
+	for _, e := range f.entitiesIn(decls, owner) {
+		b.add(e)
+	}
+	if len(b.entities) > 16 {
+		b.byName = map[preproc.Sym][]*Entity{}
+		for _, e := range b.entities {
+			b.byName[e.decl.Name] = append(b.byName[e.decl.Name], e)
+		}
+	}
+	f.blocks[node] = b
+	return b
+}
+
+func (b *block) add(e *Entity) {
+	if e.Kind == summary.UsingNamespace {
+		b.directives = append(b.directives, e)
+		return
+	}
+	b.entities = append(b.entities, e)
+	if e.decl.Transparent() {
+		for _, member := range e.decl.Members() {
+			b.add(e.file.entity(member))
+		}
+	}
+}
+
+// named returns a list that holds at least the entities of a name.
+func (b *block) named(name preproc.Sym) []*Entity {
+	if b.byName != nil {
+		return b.byName[name]
+	}
+	return b.entities
+}
+
+func startsCondition(keyword preproc.Sym) bool {
+	return keyword == preproc.For || keyword == preproc.If || keyword == preproc.While || keyword == preproc.Switch || keyword == preproc.Catch
+}
+
+func statementLocals(statements []*syntax.Node) (decls []*summary.Decl) {
+	for _, statement := range statements {
+		if statement.Kind == "case_statement" {
+			decls = append(decls, statementLocals(statement.Children())...)
+		} else if statement.Field == "" {
+			decls = append(decls, summary.Locals(statement.Source, statement.Start(), false)...)
+		}
+	}
+	return decls
+}
+
+func conditionLocals(s *syntax.Source, keyword int) []*summary.Decl {
+	open := keyword + 1
+	if s.At(open) != '(' {
+		open++
+	}
+	if s.At(keyword) == preproc.Catch {
+		params, _ := summary.Params(s, open)
+		return params
+	}
+	decls := summary.Locals(s, open+1, s.At(keyword) != preproc.For)
+	for i, end := open+1, s.SkipGroup(open); i < end; i = s.Skip(i) {
+		if s.At(i) == ';' {
+			return append(decls, summary.Locals(s, i+1, true)...)
+		}
+	}
+	return decls
+}
+
+// lambdaHead is where the parts of a lambda open, each zero if it is absent.
+type lambdaHead struct{ templateParams, params, result, body int }
+
+func readLambdaHead(s *syntax.Source, open int) (head lambdaHead) {
+	for i := s.SkipGroup(open); ; {
+		i = s.SkipAttributes(i)
+		switch sym := s.At(i); {
+		case sym == '{':
+			head.body = i
+			return head
+		case sym == 0 || sym == ';' || sym == ')' || sym == '}' || sym == ',':
+			return head
+		case sym == '<' && head.params == 0:
+			head.templateParams, i = i, max(s.SkipAngles(i), i+1)
+			continue
+		case sym == '(' && head.params == 0 && head.result == 0:
+			head.params = i
+		case sym == preproc.Arrow:
+			head.result = i + 1
+		}
+		i = max(s.SkipName(i), s.Skip(i))
+	}
+}
+
+func lambdaLocals(s *syntax.Source, open int) []*summary.Decl {
+	decls, head := summary.Captures(s, open), readLambdaHead(s, open)
+	if head.templateParams > 0 {
+		decls = append(decls, summary.TemplateParams(s, head.templateParams)...)
+	}
+	if head.params > 0 {
+		params, _ := summary.Params(s, head.params)
+		decls = append(decls, params...)
+	}
+	return decls
+}
+
+// inBlock returns the declarations of a name that are in scope at a place, latest first. There are several only when
+// the sides of __CUDA_ARCH__ each have their own.
+func (f *File) inBlock(b *block, name preproc.Sym, at place) (refs []ref) {
+	for _, e := range slices.Backward(b.named(name)) {
+		switch {
+		case e.decl.Name != name || !e.inScopeAt(at.pos):
+		case e.Kind == summary.Using:
+			refs = union(refs, f.usingTargets(e, at.env))
+		default:
+			refs = append(refs, ref{Entity: e, env: at.env})
+		}
+	}
+	return refs
+}
+
+func (e *Entity) inScopeAt(pos int) bool {
+	d := e.decl
+	if pos > int(d.NameAt) && pos < int(d.InitEnd) && e.Kind == summary.Local {
+		// Neither a range, a capture's initializer nor that of an auto variable can name what it initializes.
+		first := d.Source.At(d.Start)
+		return d.Source.At(int(d.OpenAt)) != ':' && first != preproc.Auto && d.Start != int(d.NameAt)
+	}
+	return pos >= int(d.NameAt) && (e.Kind != summary.Using || pos >= d.End)
+}
+
+func (f *File) nominatedBy(b *block, pos int) (spaces []*summary.Space) {
+	for _, directive := range b.directives {
+		if directive.decl.End <= pos {
+			if space, found := f.namespaceOf(directive); found {
+				spaces = append(spaces, space)
+			}
+		}
+	}
+	return spaces
+}
+
+// placeAt returns the place of a token in an outline: the innermost declaration, other than a local variable, that holds it.
+func (f *File) placeAt(outline *summary.Outline, pos int) place {
+	at := place{pos: pos}
+	for decls := outline.Decls; ; {
+		d := declarationAt(decls, pos)
+		if d == nil {
+			return at
+		}
+		if d.Kind == summary.Namespace && pos > int(d.BodyAt) {
+			if at.space, decls = d.Space, d.Members(); d.Name != 0 {
+				at.space = d.Space.Child(d.Name)
+			}
+			continue
+		}
+		at.owner = f.entity(d)
+		if local := f.localTypeAt(at.owner, pos); local != nil {
+			at.owner = local
+		}
+		decls = at.owner.decl.Members()
+	}
+}
+
+// declarationAt finds the declaration that holds a token. Of several names in one, it is the last that has begun.
+func declarationAt(decls []*summary.Decl, pos int) *summary.Decl {
+	first := sort.Search(len(decls), func(i int) bool { return decls[i].End > pos })
+	if first == len(decls) || decls[first].Start > pos {
+		return nil
+	}
+	rest := decls[first+1:]
+	return decls[first+sort.Search(len(rest), func(i int) bool { return rest[i].Chunk != decls[first].Chunk || int(rest[i].QualifierAt) > pos })]
+}
+
+func (f *File) localTypeAt(function *Entity, pos int) *Entity {
+	for b := range f.blocksAround(function, pos) {
+		last := sort.Search(len(b.entities), func(i int) bool { return b.entities[i].decl.Start > pos }) - 1
+		for ; last >= 0; last-- {
+			e := b.entities[last]
+			if e.decl.Parent == nil && e.decl.End <= pos {
+				break
+			}
+			if e.decl.BodyAt > 0 && !e.Kind.IsFunction() && pos >= int(e.decl.NameAt) && pos < e.decl.Source.SkipGroup(int(e.decl.BodyAt)) {
+				return e
+			}
+		}
+	}
+	return nil
+}

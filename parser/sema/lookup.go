@@ -1,0 +1,315 @@
+package sema
+
+import (
+	"iter"
+	"slices"
+
+	"cudalens/parser/preproc"
+	"cudalens/parser/summary"
+)
+
+// ref is an entity that lookup found, with the template arguments of the class that it was found in.
+type ref struct {
+	*Entity
+	env *Bindings
+	// self is set for a class's name found inside that class, where it means the class with its arguments.
+	self    *Type
+	guessed bool
+}
+
+// place is where a name is written: a token in an entity's declaration, under some template arguments.
+type place struct {
+	// owner is nil between declarations, where space says which namespace this is.
+	owner *Entity
+	space *summary.Space
+	pos   int
+	env   *Bindings
+}
+
+// want narrows a lookup.
+type want uint8
+
+const (
+	wantAny want = iota
+	// wantScope is for a name before "::", wantClass for one after "struct", and wantNamespace for a using-directive.
+	wantScope
+	wantClass
+	wantNamespace
+)
+
+func (w want) accepts(kind summary.Kind) bool {
+	isNamespace := kind == summary.Namespace || kind == summary.NamespaceAlias
+	switch w {
+	case wantScope:
+		return kind.IsType() || isNamespace
+	case wantClass:
+		return kind == summary.Class || kind == summary.Enum || kind == summary.TypeParameter
+	case wantNamespace:
+		return isNamespace
+	}
+	return true
+}
+
+func (w want) filter(refs []ref) []ref {
+	rejected := func(r ref) bool { return !w.accepts(r.Kind) }
+	if !slices.ContainsFunc(refs, rejected) {
+		return refs
+	}
+	return slices.DeleteFunc(slices.Clone(refs), rejected)
+}
+
+// level is one of the scopes around a place. Exactly one of locals, class and space applies.
+type level struct {
+	locals *block
+	class  *Type
+	spaces []*summary.Space
+}
+
+// levels yields the scopes around a place, innermost first.
+func (f *File) levels(at place) iter.Seq[level] {
+	return func(yield func(level) bool) {
+		space, nominated := f.canonical(at.space), []*summary.Space(nil)
+		for e := at.owner; e != nil; e = e.outer {
+			for b := range f.blocksAround(e, at.pos) {
+				if nominated = append(nominated, f.nominatedBy(b, at.pos)...); !yield(level{locals: b}) {
+					return
+				}
+			}
+			inBody := (e.Kind == summary.Class || e.Kind == summary.Enum) && e.decl.BodyAt > 0 && at.pos > int(e.decl.BodyAt)
+			if inBody && !yield(level{class: f.selfType(e, at.env)}) {
+				return
+			}
+			if list := e.known().templateParams; len(list) > 0 && !yield(level{locals: &block{entities: list}}) {
+				return
+			}
+			h := home{space: f.canonical(e.decl.Space)}
+			if e.decl.Qualified() && at.pos >= int(e.decl.NameAt) {
+				h = e.home()
+			}
+			for depth := 0; h.entity != nil && depth < MaxDepth; h, depth = h.entity.home(), depth+1 {
+				if h.entity.Kind == summary.Class && !yield(level{class: f.selfType(h.entity, at.env)}) {
+					return
+				}
+			}
+			space = h.space
+		}
+		f.namespaceLevels(space, nominated, yield)
+	}
+}
+
+// namespaceLevels yields a namespace and those around it. What a using-directive nominates joins the nearest of
+// them that encloses it.
+func (f *File) namespaceLevels(space *summary.Space, nominated []*summary.Space, yield func(level) bool) {
+	for ; ; space = space.Parent {
+		nominated = f.withNominated(nominated, space)
+		spaces := []*summary.Space{space}
+		for _, other := range nominated {
+			if encloses(space, other) && other != space {
+				spaces = append(spaces, other)
+			}
+		}
+		if !yield(level{spaces: spaces}) || space == nil {
+			return
+		}
+	}
+}
+
+func encloses(outer, inner *summary.Space) bool {
+	for inner != nil && inner != outer {
+		inner = inner.Parent
+	}
+	return inner == outer
+}
+
+// withNominated adds what a namespace's using-directives nominate, and then what those nominate.
+func (f *File) withNominated(list []*summary.Space, space *summary.Space) []*summary.Space {
+	add := func(from *summary.Space) {
+		for _, other := range f.directivesIn(from) {
+			if !slices.Contains(list, other) {
+				list = append(list, other)
+			}
+		}
+	}
+	add(space)
+	for i := 0; i < len(list); i++ {
+		add(list[i])
+	}
+	return list
+}
+
+func (f *File) directivesIn(space *summary.Space) []*summary.Space {
+	if f.directives != nil {
+		return f.directives[space]
+	}
+	// Each directive is resolved with those before it in force, and outside the budget, since all lookups depend on it.
+	steps, depth := f.steps, f.depth
+	f.directives, f.depth = map[*summary.Space][]*summary.Space{}, 0
+	for _, outline := range f.translation.Outlines {
+		for _, d := range outline.Directives {
+			f.steps = MaxSteps
+			from := f.canonical(d.Space)
+			if target, found := f.namespaceOf(f.entity(d)); found && !slices.Contains(f.directives[from], target) {
+				f.directives[from] = append(f.directives[from], target)
+			}
+		}
+	}
+	f.steps, f.depth = steps, depth
+	return f.directives[space]
+}
+
+// namespaceOf returns the namespace that a namespace block, an alias or a using-directive stands for.
+func (f *File) namespaceOf(e *Entity) (*summary.Space, bool) {
+	d := e.decl
+	start, end := int(d.QualifierAt), int(d.NameEnd)
+	switch e.Kind {
+	case summary.Namespace:
+		return f.canonical(d.Space.Child(d.Name)), true
+	case summary.NamespaceAlias:
+		start, end = int(d.OpenAt)+1, int(d.InitEnd)
+	}
+	target := memoized(f, f.values, entityIn{entity: e}, unknownOperand, func() operand {
+		c := e.cursor(start, end, nil)
+		c.wanted, c.hidden = wantNamespace, e
+		return c.name(nil)
+	})
+	return target.space, target.class == namespaceOperand
+}
+
+// canonical drops inline namespaces, whose members lookup finds in the enclosing one.
+func (f *File) canonical(space *summary.Space) *summary.Space {
+	if space == nil {
+		return nil
+	}
+	result, known := f.spaces[space]
+	if !known {
+		if result = f.canonical(space.Parent); !f.inline[space] {
+			result = result.Child(space.Name)
+		}
+		f.spaces[space] = result
+	}
+	return result
+}
+
+type spaceName struct {
+	space *summary.Space
+	name  preproc.Sym
+}
+
+// isFoundByName reports whether lookup can find a declaration where it is written.
+func isFoundByName(d *summary.Decl) bool {
+	if d.Kind == summary.Using {
+		return true
+	}
+	explicit := d.Flags.Has(summary.Template) && d.Source.At(d.Start+2) == '>'
+	return d.Name != 0 && d.Kind != summary.Constructor && d.Kind != summary.UsingNamespace && !d.Qualified() && !explicit &&
+		!d.Flags.Has(summary.Specialization|summary.Friend)
+}
+
+// inSpace returns what one canonical namespace declares under a name.
+func (f *File) inSpace(space *summary.Space, name preproc.Sym) []ref {
+	key := spaceName{space, name}
+	if refs, known := f.found[key]; known {
+		return refs
+	}
+	var refs []ref
+	var usings []*summary.Decl
+	for _, outline := range f.translation.Outlines {
+		for _, d := range outline.Named[name] {
+			switch {
+			case f.canonical(d.Space) != space || !isFoundByName(d):
+			case d.Kind == summary.Using:
+				usings = append(usings, d)
+			default:
+				refs = append(refs, ref{Entity: f.entity(d)})
+			}
+		}
+	}
+	// "using ::abs" in std and "using std::abs" outside lead to each other, so the direct declarations are stored first.
+	f.found[key] = refs
+	for _, d := range usings {
+		refs = union(refs, f.usingTargets(f.entity(d), nil))
+	}
+	f.found[key] = refs
+	f.provisional(func() { delete(f.found, key) })
+	return refs
+}
+
+func union(a, b []ref) []ref {
+	if len(a) == 0 {
+		return b
+	}
+	a = slices.Clip(a)
+	for _, r := range b {
+		if !slices.ContainsFunc(a, func(other ref) bool { return other.Entity == r.Entity }) {
+			a = append(a, r)
+		}
+	}
+	return a
+}
+
+func (f *File) usingTargets(using *Entity, env *Bindings) []ref {
+	return memoized(f, f.values, entityIn{using, env}, unknownOperand, func() operand {
+		c := using.cursor(int(using.decl.QualifierAt), int(using.decl.NameEnd), env)
+		c.watch = &watch{at: int(using.decl.NameAt), lookupOnly: true}
+		c.name(nil)
+		return operand{typ: unknown, refs: c.watch.found}
+	}).refs
+}
+
+// qualifiedLookup finds "space::name", through using-directives if the namespace does not have it.
+func (f *File) qualifiedLookup(space *summary.Space, name preproc.Sym) []ref {
+	refs := f.inSpace(space, name)
+	if len(refs) == 0 {
+		for _, other := range f.withNominated(nil, space) {
+			refs = union(refs, f.inSpace(other, name))
+		}
+	}
+	return refs
+}
+
+// lookup finds an unqualified name. It never finds hidden.
+func (f *File) lookup(name preproc.Sym, at place, wanted want, hidden *Entity) []ref {
+	var later []ref
+	for l := range f.levels(at) {
+		var refs []ref
+		switch {
+		case l.locals != nil:
+			refs = f.inBlock(l.locals, name, at)
+		case l.class != nil:
+			refs = f.member(l.class, name, true)
+		}
+		for _, space := range l.spaces {
+			refs = union(refs, f.inSpace(space, name))
+		}
+		refs = slices.DeleteFunc(slices.Clone(wanted.filter(refs)), func(r ref) bool { return r.Entity == hidden })
+		if l.class == nil || at.owner.function() == nil {
+			refs, later = splitAt(refs, later, at, l.class != nil)
+		}
+		if len(refs) > 0 {
+			return refs
+		}
+	}
+	for i := range later {
+		later[i].guessed = true
+	}
+	return later
+}
+
+// splitAt sets aside the declarations that come after a place in the same stream, which only a last resort may use.
+// So "using Shape = Shape;" in a class, or "typedef struct A A;", reaches the outer name.
+func splitAt(refs, later []ref, at place, inClass bool) (before, after []ref) {
+	if at.owner == nil {
+		return refs, later
+	}
+	before = refs[:0]
+	for _, r := range refs {
+		d := r.decl
+		pending := int(d.NameAt) > at.pos || r.Kind == summary.Alias && at.pos < d.End && at.pos != int(d.NameAt)
+		if d.Source == at.owner.decl.Source && pending && (!inClass || r.Kind.IsType() && r.self == nil && d.Parent != nil && d.Parent.Start < at.pos) {
+			later = append(later, r)
+		} else {
+			before = append(before, r)
+		}
+	}
+	return before, later
+}

@@ -1,0 +1,383 @@
+package sema
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"cudalens/parser/preproc"
+	"cudalens/parser/summary"
+)
+
+// The costs of passing an argument, in the language's order.
+const (
+	exactCost      = 0
+	adjustmentCost = 1
+	promotionCost  = 8
+	conversionCost = 16
+	// opaqueCost is for an argument or parameter that is not understood.
+	opaqueCost   = 17
+	userCost     = 64
+	ellipsisCost = 256
+	impossible   = 1 << 20
+)
+
+// candidate is one function weighed against a call.
+type candidate struct {
+	ref
+	// bound adds the function's own template arguments to env.
+	bound *Bindings
+	cost  int
+	// doubtful says that the cost rests on something that was not understood.
+	doubtful bool
+}
+
+func acceptsCount(function *Entity, count int) bool {
+	params := function.params()
+	required := slices.IndexFunc(params, func(p *Entity) bool { return p.decl.OpenAt > 0 || p.isPack() })
+	if required < 0 {
+		required = len(params)
+	}
+	return count >= required && (count <= len(params) || function.facts.ellipsis || slices.ContainsFunc(params, (*Entity).isPack))
+}
+
+// rank weighs a name's functions against arguments, best first.
+func (f *File) rank(callee operand, args []operand) []candidate {
+	open := slices.IndexFunc(args, func(arg operand) bool { return arg.typ.Kind == expansionArg })
+	var all []candidate
+	for _, r := range callee.refs {
+		if !r.Kind.IsFunction() {
+			continue
+		}
+		c := candidate{ref: r, bound: r.env, cost: 2 * impossible}
+		if open >= 0 && (open <= len(r.params()) || acceptsCount(r.Entity, open)) {
+			c = f.weigh(r, callee, args[:open], true)
+		} else if open < 0 && acceptsCount(r.Entity, len(args)) {
+			c = f.weigh(r, callee, args, false)
+		}
+		all = append(all, c)
+	}
+	slices.SortStableFunc(all, func(a, b candidate) int { return cmp.Compare(a.cost, b.cost) })
+	for i := 1; i < len(all) && all[i].cost == all[0].cost && all[i].cost < impossible; i++ {
+		if f.precedes(all[i], all[0]) {
+			all[0], all[i] = all[i], all[0]
+		}
+	}
+	return all
+}
+
+// precedes breaks a tie: a plain function beats a template, and a template beats a more general one.
+func (f *File) precedes(a, b candidate) bool {
+	if a.isTemplate() != b.isTemplate() {
+		return b.isTemplate()
+	}
+	return a.isTemplate() && f.accepts(b, a) && !f.accepts(a, b)
+}
+
+// accepts reports whether one template's parameters can be deduced from another's.
+func (f *File) accepts(general, special candidate) bool {
+	patterns := func(c candidate, d *deduction) (types []*Type) {
+		env := d.patternEnv()
+		for _, param := range c.params() {
+			types = append(types, expansionIf(f.typeOf(param, env).Unref().plain(), param.isPack()))
+		}
+		return types
+	}
+	d := f.newDeduction(general.Entity, nil, general.env)
+	return d.unifyLists(patterns(general, d), patterns(special, f.newDeduction(special.Entity, nil, special.env))) == yes
+}
+
+// weigh adds up the costs of one function's arguments. More says that further arguments of unknown number follow.
+func (f *File) weigh(r ref, callee operand, args []operand, more bool) candidate {
+	c := candidate{ref: r, bound: r.env, doubtful: more}
+	var d *deduction
+	if r.isTemplate() {
+		d = f.newDeduction(r.Entity, callee.explicit, r.env)
+		d.blind, c.bound = more, d.patternEnv()
+	}
+	if !explicitFits(r.Entity, callee) {
+		c.cost += impossible
+	}
+	if callee.object != nil && r.Kind == summary.Method && !r.Flags.Has(summary.Static) && callee.object.Const != r.isConstMethod() {
+		c.add(map[bool]int{true: 2 * userCost, false: adjustmentCost}[callee.object.Const])
+	}
+	f.weighArguments(&c, d, args)
+	if d != nil {
+		env, result := d.finish()
+		if c.bound = env; c.cost < impossible && len(callee.refs) > 1 {
+			result = min(result, f.substitutes(r.Entity, env))
+		}
+		c.addOutcome(result)
+	}
+	return c
+}
+
+func explicitFits(function *Entity, callee operand) bool {
+	params := function.templateParams()
+	if !callee.hasExplicit || slices.ContainsFunc(params, (*Entity).isPack) && len(callee.explicit) > len(params) {
+		return true
+	}
+	for i, arg := range callee.explicit {
+		if i >= len(params) || arg.Kind != UnknownType && arg.Kind != expansionArg && params[i].Kind == summary.ValueParameter != (arg.Kind == valueArg || arg.Kind == Dependent && arg.Entity.Kind == summary.ValueParameter) {
+			return false
+		}
+	}
+	return function.isTemplate()
+}
+
+func (c *candidate) add(cost int) {
+	c.cost = min(c.cost+cost, 2*impossible-1)
+	c.doubtful = c.doubtful || cost == opaqueCost
+}
+
+func (c *candidate) addOutcome(result outcome) {
+	if result == no {
+		c.add(impossible)
+	}
+	c.doubtful = c.doubtful || result == maybe
+}
+
+func (f *File) weighArguments(c *candidate, d *deduction, args []operand) {
+	params := c.params()
+	for i, arg := range args {
+		if i >= len(params) {
+			c.add(ellipsisCost)
+			continue
+		}
+		param := f.typeOf(params[i], c.bound)
+		switch deduced := d != nil && param.has(hasDeducible); {
+		case params[i].isPack() && deduced:
+			var rest []*Type
+			for _, arg := range args[i:] {
+				rest = append(rest, arg.declared())
+			}
+			c.addOutcome(d.unifyPack(param, rest, d.unifyArgument))
+			return
+		case params[i].isPack():
+			c.add(opaqueCost)
+			return
+		case deduced && arg.typ.isOpaque():
+			d.blind = true
+			d.unifyArgument(param, arg.declared())
+			c.add(opaqueCost)
+		case deduced:
+			c.addOutcome(d.unifyArgument(param, arg.declared()))
+			c.add(bindingCost(arg, param, d.deduces(param.Unref())))
+		default:
+			c.add(f.passingCost(arg, param, true))
+		}
+		c.doubtful = c.doubtful || arg.typ.has(hasGuess)
+	}
+}
+
+// substitutes says whether a template's signature is valid under some arguments.
+func (f *File) substitutes(function *Entity, env *Bindings) outcome {
+	result := f.constraints(function, env)
+	for _, param := range function.params() {
+		if !param.isPack() {
+			result = min(result, validity(f.typeOf(param, env)))
+		}
+	}
+	for _, param := range function.templateParams() {
+		if param.Kind == summary.ValueParameter && param.decl.OpenAt == 0 {
+			result = min(result, validity(f.typeOf(param, env)))
+		}
+	}
+	if d := function.decl; result != no && (d.BodyAt == 0 || !isAuto(function.writtenType(env)) ||
+		slices.ContainsFunc(d.Source.Tokens[d.OpenAt:d.BodyAt], func(t preproc.Token) bool { return t.Sym == preproc.Arrow })) {
+		result = min(result, validity(f.typeOf(function, env)))
+	}
+	return result
+}
+
+// bindingCost is what a reference adds: an lvalue suits "T&", an rvalue "T&&", and "const T&" is second best for both.
+func bindingCost(arg operand, param *Type, deduced bool) int {
+	if param.Kind != Reference {
+		return exactCost
+	}
+	switch target := param.Elem; {
+	case target.Const && !param.rvalue:
+		return int(preproc.Truth(!arg.typ.Const)) * adjustmentCost
+	case deduced && (param.rvalue || arg.lvalue):
+		return exactCost
+	case param.rvalue == arg.lvalue || arg.typ.Const && !target.Const:
+		return 2 * userCost
+	}
+	return exactCost
+}
+
+func (f *File) passingCost(arg operand, param *Type, allowUser bool) int {
+	from, to := arg.typ.decayed(), param.decayed()
+	switch {
+	case param.Kind == invalidType:
+		return impossible
+	case from.isOpaque() || to.isOpaque():
+		return opaqueCost
+	case from.hash() == to.hash() && !from.has(hasUnknown):
+		return bindingCost(arg, param, false)
+	case from.isNumeric() && to.rank() > 0:
+		if to.is(intType) && from.rank() < intRank || to.is(doubleType) && from.is(floatType) {
+			return promotionCost
+		}
+		return conversionCost
+	case to.Kind == Pointer && (from.is(nullType) || arg.known && arg.value == 0 && !arg.lvalue), from.Kind == Pointer && to.is(boolType):
+		return conversionCost + 2
+	case from.Kind == Pointer && to.Kind == Pointer:
+		return f.pointerCost(from.Elem, to.Elem)
+	case from.Kind == ClassType && to.Kind == ClassType && f.derives(from, to):
+		return conversionCost + bindingCost(arg, param, false)
+	case from.Kind == ClassType && from.Entity == to.Entity && (from.has(vague|hasGuess) || to.has(vague|hasGuess)):
+		return opaqueCost
+	case allowUser && f.convertsByUser(arg, to):
+		return userCost
+	case from.Kind == ClassType && !f.isFullyKnown(from):
+		return 2 * userCost
+	}
+	return impossible
+}
+
+func (f *File) pointerCost(from, to *Type) int {
+	switch {
+	case from.Const && !to.Const || from.Volatile && !to.Volatile:
+		return impossible
+	case to.is(voidType) && !from.is(voidType):
+		return conversionCost
+	case from.has(vague) || to.has(vague) || from.Kind == FunctionType && to.Kind == FunctionType:
+		return opaqueCost
+	case from.plain().hash() == to.plain().hash():
+		return adjustmentCost
+	case from.Kind == ClassType && f.derives(from, to):
+		return promotionCost
+	case from.Kind == Pointer && to.Kind == Pointer && from.Elem.plain().hash() == to.Elem.plain().hash():
+		return adjustmentCost
+	}
+	return impossible
+}
+
+func (f *File) convertsByUser(arg operand, to *Type) bool {
+	fits := func(from operand, param *Type) bool { return f.passingCost(from, param, false) < userCost }
+	return slices.ContainsFunc(f.conversions(arg.typ), func(r ref) bool { return fits(valueOf(f.typeOf(r.Entity, r.env)), to) }) ||
+		slices.ContainsFunc(f.constructors(to), func(r ref) bool {
+			return len(r.params()) > 0 && acceptsCount(r.Entity, 1) && !r.isExplicit() && fits(arg, f.typeOf(r.params()[0], r.env))
+		})
+}
+
+func (e *Entity) isExplicit() bool {
+	return slices.ContainsFunc(e.decl.Source.Tokens[e.decl.Start:e.decl.NameAt], func(t preproc.Token) bool { return t.Sym == preproc.Explicit })
+}
+
+// conversions returns a class's conversion functions.
+func (f *File) conversions(t *Type) (refs []ref) {
+	for ancestor := range f.ancestors(t) {
+		if ancestor.Kind != ClassType {
+			continue
+		}
+		def := f.define(ancestor.instance)
+		for _, d := range def.class.decl.Members() {
+			if d.Kind == summary.Method && strings.HasPrefix(d.Name.String(), "operator ") {
+				refs = append(refs, ref{Entity: f.entity(d), env: def.env})
+			}
+		}
+	}
+	return refs
+}
+
+// rivals returns the best candidate and those that could not be ruled out.
+func (f *File) rivals(all []candidate) []candidate {
+	best := all[0]
+	return slices.DeleteFunc(slices.Clone(all), func(c candidate) bool {
+		switch {
+		case c.Entity == best.Entity:
+			return false
+		case best.cost >= impossible:
+			return c.cost/impossible > best.cost/impossible || best.same(c.Entity)
+		case c.cost >= impossible:
+			return true
+		}
+		beaten := c.cost > best.cost || f.precedes(best, c)
+		return beaten && !best.doubtful && !c.doubtful || best.same(c.Entity)
+	})
+}
+
+// call resolves a call, and tells a watch about it if there is one.
+func (f *File) call(callee operand, args []operand, w *watch) operand {
+	all := f.rank(callee, args)
+	if w == nil || len(all) == 0 {
+		return f.result(all, callee, args, false)
+	}
+	rivals := f.rivals(all)
+	w.found, w.certain, w.bindings = nil, len(rivals) == 1 && !all[0].guessed && (all[0].cost < impossible || allSame(callee.refs)), all[0].bound
+	for _, c := range rivals {
+		w.found = append(w.found, c.ref)
+	}
+	w.found[0].Entity = f.explicitSpecialization(all[0])
+	return unknownOperand
+}
+
+// explicitSpecialization returns the function that is written for a call's template arguments, or the template itself.
+func (f *File) explicitSpecialization(c candidate) *Entity {
+	if !c.isTemplate() || c.bound == nil || c.bound.traits != 0 {
+		return c.Entity
+	}
+	for _, other := range c.redeclarations() {
+		if !other.isExplicitSpecialization() {
+			continue
+		}
+		if other.Flags.Has(summary.Specialization) {
+			written := other.cursor(int(other.decl.NameAt)+2, int(other.decl.NameEnd)-1, nil).templateArguments()
+			if len(written) > len(c.bound.args) || hashOf(written) != hashOf(c.bound.args[:len(written)]) {
+				continue
+			}
+		}
+		if slices.EqualFunc(other.params(), c.params(), func(a, b *Entity) bool { return f.typeOf(a, nil).Equal(f.typeOf(b, c.bound)) }) {
+			return other
+		}
+	}
+	return c.Entity
+}
+
+func (f *File) callWith(callee operand, args []operand, values bool) operand {
+	return f.result(f.rank(callee, args), callee, args, values)
+}
+
+func (f *File) result(all []candidate, callee operand, args []operand, values bool) operand {
+	switch {
+	case len(all) == 0 && callee.typ != nil && callee.typ.Kind == invalidType:
+		return operand{typ: invalid}
+	case len(all) == 0:
+		return unknownOperand
+	}
+	best := all[0]
+	t := f.typeOf(best.Entity, best.bound)
+	guessed := best.guessed || best.cost >= impossible && (len(all) > 1 || best.isTemplate()) ||
+		slices.ContainsFunc(f.rivals(all)[1:], func(c candidate) bool { return c.isTemplate() || f.typeOf(c.Entity, c.bound).hash() != t.hash() })
+	result := valueOf(t.guessedIf(guessed))
+	if values && !guessed && best.Flags.Has(summary.Constexpr) && result.typ.isIntegral() {
+		return result.withValue(f.evaluateCall(best, args))
+	}
+	return result
+}
+
+func operatorName(operator string) preproc.Sym { return preproc.Intern("operator" + operator) }
+
+// overloadedOperator applies an operator that a class or its namespace defines.
+func (f *File) overloadedOperator(operator string, at place, operands ...operand) (operand, bool) {
+	name, object := operatorName(operator), operands[0].typ
+	method := operand{refs: f.member(object, name, false), object: object}
+	methods := f.rank(method, operands[1:])
+	onlyMember := operator == "[]" || operator == "()" || operator == "->"
+	if len(methods) > 0 && (onlyMember || methods[0].cost < userCost) {
+		return f.result(methods, method, operands[1:], false), true
+	}
+	if onlyMember {
+		return unknownOperand, false
+	}
+	free := operand{refs: slices.DeleteFunc(slices.Clone(union(f.lookup(name, at, wantAny, nil), f.associated(name, operands))), func(r ref) bool { return r.Kind != summary.Function })}
+	if functions := f.rank(free, operands); len(functions) > 0 && functions[0].cost < userCost {
+		return f.result(functions, free, operands, false), true
+	}
+	if len(methods) > 0 && methods[0].cost < impossible {
+		return f.result(methods, method, operands[1:], false), true
+	}
+	return unknownOperand, false
+}

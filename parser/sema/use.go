@@ -1,0 +1,331 @@
+package sema
+
+import (
+	"context"
+	"iter"
+	"slices"
+	"sort"
+
+	"cudalens/parser/preproc"
+	"cudalens/parser/summary"
+	"cudalens/parser/syntax"
+	"cudalens/shared/source"
+)
+
+// Use is one name in the file's own text, declarations and macros included.
+type Use struct {
+	source.Span
+	Name string
+	// Entity is the best target, or nil. Others are the overloads or other-side declarations that could not be ruled out.
+	Entity    *Entity
+	Others    []*Entity
+	Certainty Certainty
+	// Declares, Writes, Calls and Launches say what the use does. A launch is also a call.
+	Declares, Writes, Calls, Launches bool
+	// Node is nil in directives, inactive code and dropped macro arguments.
+	Node *syntax.Node
+
+	// member says that the name follows ".", "->" or "::", and in is the declaration around it.
+	member bool
+	in     *Entity
+}
+
+// UseAt resolves the name at or just before an offset. Where lookup finds nothing, the workspace index may offer a Likely target.
+func (f *File) UseAt(offset int) (Use, bool) {
+	defer f.begin().end()
+	w := f.written(f.Path)
+	if w == nil {
+		return Use{}, false
+	}
+	raw := w.tokens()
+	i := sort.Search(len(raw.Tokens), func(i int) bool { return raw.Tokens[i].Pos() > offset }) - 1
+	if i > 0 && !raw.At(i).IsWord() && raw.Tokens[i-1].End() == offset {
+		i--
+	}
+	if i < 0 || raw.Tokens[i].End() < offset {
+		return Use{}, false
+	}
+	use, ok := f.useOf(w, i)
+	if ok && use.Entity == nil {
+		f.guess(&use)
+	}
+	return use, ok
+}
+
+// Uses yields, in order, the names that start within a span. It stops when ctx ends.
+func (f *File) Uses(ctx context.Context, within source.Span) iter.Seq[Use] {
+	return f.usesIn(ctx, f.Path, func(t preproc.Token) bool { return t.Pos() >= within.Start && t.Pos() < within.End })
+}
+
+func (f *File) usesIn(ctx context.Context, path string, wanted func(preproc.Token) bool) iter.Seq[Use] {
+	return func(yield func(Use) bool) {
+		w, tokens := f.writtenTokens(path)
+		resolve := func(i int) (Use, bool) {
+			defer f.begin().end()
+			return f.useOf(w, i)
+		}
+		for i, t := range tokens {
+			if !t.Sym.IsName() && t.Sym != preproc.Operator || !wanted(t) {
+				continue
+			}
+			if use, ok := resolve(i); ctx.Err() != nil || ok && !yield(use) {
+				return
+			}
+		}
+	}
+}
+
+func (f *File) writtenTokens(path string) (*writtenText, []preproc.Token) {
+	defer f.begin().end()
+	if w := f.written(path); w != nil {
+		return w, w.tokens().Tokens
+	}
+	return nil, nil
+}
+
+// useOf resolves one of a text's tokens as written.
+func (f *File) useOf(w *writtenText, i int) (Use, bool) {
+	t := w.tokens().Tokens[i]
+	if !t.Sym.IsName() && t.Sym != preproc.Operator {
+		return Use{}, false
+	}
+	use := Use{Span: source.Span{Start: t.Pos(), End: t.End()}, Name: t.Sym.String()}
+	kept := w.keptAt(t.Pos())
+	switch {
+	case w.path == f.Path && f.recordedMacro(&use):
+	case len(kept) > 0:
+		const mostCopies = 4
+		for _, token := range kept[:min(len(kept), mostCopies)] {
+			if f.resolveKept(&use, w.outline, int(token)); use.Entity != nil {
+				break
+			}
+		}
+	default:
+		return use, f.resolveUnread(&use, w, i)
+	}
+	return use, true
+}
+
+func (f *File) recordedMacro(use *Use) bool {
+	if i, found := slices.BinarySearchFunc(f.MacroUses, use.Start, func(m preproc.MacroUse, start int) int { return m.Start - start }); found {
+		m := f.MacroUses[i]
+		use.Entity, use.Certainty, use.Calls = f.macroEntity(m.Macro), Exact, m.Macro.TakesArguments() && m.Extent.End > m.End
+		if m.OnHost != nil {
+			use.Entity, use.Others = f.macroEntity(m.OnHost), []*Entity{use.Entity}
+		}
+	}
+	if i, found := slices.BinarySearchFunc(f.Defines, use.Start, func(m *preproc.Macro, start int) int { return m.Start - start }); found {
+		use.Entity, use.Certainty, use.Declares = f.macroEntity(f.Defines[i]), Exact, true
+	}
+	return use.Entity != nil
+}
+
+func (f *File) resolveKept(use *Use, outline *summary.Outline, token int) {
+	s, at := outline.Source, f.placeAt(outline, token)
+	if use.in = at.owner; at.owner == nil {
+		return
+	}
+	if at.owner.Kind != summary.Namespace {
+		use.Node = at.owner.tree().At(token)
+	}
+	if declared := f.declaredAt(at); declared != nil {
+		use.Entity, use.Certainty, use.Declares = declared, Exact, true
+		return
+	}
+	if label := f.labelAt(at); label != nil {
+		use.Entity, use.Certainty, use.Declares = label, Exact, s.At(token+1) == ':'
+		return
+	}
+	f.fill(use, s, token, f.watchToken(s, at, token, false))
+}
+
+var gotoKeyword = preproc.Intern("goto")
+
+func (f *File) labelAt(at place) *Entity {
+	d := at.owner.decl
+	isLabel := func(i int) bool {
+		before := d.Source.At(i - 1)
+		return d.Source.At(i) == d.Source.At(at.pos) && d.Source.At(i+1) == ':' && (before == ';' || before == '{' || before == '}')
+	}
+	if !at.owner.Kind.IsFunction() || d.Source.At(at.pos-1) != gotoKeyword && !isLabel(at.pos) {
+		return nil
+	}
+	for i := int(d.BodyAt); i < d.End && i > 0; i++ {
+		if isLabel(i) {
+			return f.symbolEntity(summary.Symbol{Name: d.Source.At(i).String(), Kind: summary.Label, Flags: summary.Definition, Location: d.Source.Location(i, i+1)})
+		}
+	}
+	return nil
+}
+
+func (f *File) fill(use *Use, s *syntax.Source, token int, w *watch) {
+	before := s.At(token - 1)
+	if before == preproc.Template {
+		before = s.At(token - 2)
+	}
+	use.member = before == '.' || before == preproc.Arrow || before == preproc.Scope
+	_, after := s.SimpleName(token)
+	if len(w.found) > 0 {
+		use.Entity, use.Certainty = w.found[0].Entity, f.certainty(w)
+		for _, other := range w.found[1:] {
+			if !use.Entity.same(other.Entity) || other.side()&use.Entity.side() == 0 {
+				use.Others = append(use.Others, other.Entity)
+			}
+		}
+		if use.Entity.isTemplate() && s.At(after) == '<' {
+			after = s.SkipAngles(after)
+		}
+	}
+	use.Launches = s.At(after) == preproc.LaunchOpen
+	use.Calls = use.Launches || s.At(after) == '(' && (use.Entity == nil || use.Entity.Kind.IsFunction())
+	next, _ := (&cursor{source: s, i: after, end: len(s.Tokens)}).infix()
+	use.Writes = isAssignment(next) && before != '*' || next == "++" || next == "--" || before.String() == "++" || before.String() == "--"
+}
+
+// declaredAt returns the entity whose name is the token at a place, or nil.
+func (f *File) declaredAt(at place) *Entity {
+	declares := func(e *Entity) bool {
+		return e.decl.Name != 0 && e.Kind != summary.Using && e.Kind != summary.UsingNamespace &&
+			(int(e.decl.NameAt) == at.pos || int(e.decl.NameAt) == at.pos-1 && e.decl.Source.At(at.pos-1) == '~')
+	}
+	if declares(at.owner) {
+		return at.owner
+	}
+	if i := slices.IndexFunc(at.owner.known().templateParams, declares); i >= 0 {
+		return at.owner.facts.templateParams[i]
+	}
+	name := at.owner.decl.Source.At(at.pos)
+	for b := range f.blocksAround(at.owner, at.pos) {
+		if candidates := b.named(name); slices.ContainsFunc(candidates, declares) {
+			return candidates[slices.IndexFunc(candidates, declares)]
+		}
+	}
+	return nil
+}
+
+// watchToken reads the expression or name that a token is part of, up to that token.
+func (f *File) watchToken(s *syntax.Source, at place, token int, pinned bool) *watch {
+	return f.watchName(s, at, &watch{at: token}, pinned)
+}
+
+func (f *File) watchName(s *syntax.Source, at place, w *watch, pinned bool) *watch {
+	token := w.at
+	start := chainStart(s, token)
+	c := &cursor{file: f, source: s, at: at, i: start, end: len(s.Tokens), pinned: pinned, watch: w}
+	switch before := s.At(start - 1); {
+	case isClassKey(before) && s.At(start-2) != '<' && s.At(start-2) != ',':
+		c.wanted = wantClass
+	case before == preproc.Namespace:
+		c.wanted = wantNamespace
+	}
+	switch sym := s.At(start); {
+	case sym == '.':
+		c.postfix(valueOf(f.initializedAt(s, at, start, pinned)))
+	case !pinned && start == token && s.At(token+1) != preproc.Scope && at.initializesMember():
+		c.postfix(c.name(f.thisType(at)))
+		if len(w.found) == 0 {
+			c.i, c.end, c.last.end = start, len(s.Tokens), 0
+			c.name(nil)
+		}
+	default:
+		c.postfix(c.primary())
+	}
+	return w
+}
+
+// initializesMember reports whether a place is the start of an item in a constructor's initializer list.
+func (at place) initializesMember() bool {
+	if at.owner == nil || at.owner.Kind != summary.Constructor || at.pos >= int(at.owner.decl.BodyAt) {
+		return false
+	}
+	d := at.owner.decl
+	i := signatureEnd(d)
+	for i < at.pos {
+		i = max(d.Source.Skip(i), d.Source.SkipName(i))
+	}
+	return i == at.pos && (d.Source.At(i-1) == ':' || d.Source.At(i-1) == ',')
+}
+
+func isAccess(sym preproc.Sym) bool {
+	return sym == '.' || sym == preproc.Arrow || sym == preproc.Scope
+}
+
+// chainStart returns where the postfix expression or qualified name that a token belongs to starts.
+// The token is a name, or one of ".", "->" and "::".
+func chainStart(s *syntax.Source, token int) int {
+	const longestChain = 200
+	i := token
+	for range longestChain {
+		operator := i
+		if !isAccess(s.At(i)) {
+			if operator--; s.At(operator) == preproc.Template {
+				operator--
+			}
+		}
+		if !isAccess(s.At(operator)) || s.At(operator) == preproc.Arrow && startsResultType(s, operator) {
+			break
+		}
+		if i = operandStart(s, operator); i == operator {
+			break
+		}
+	}
+	return i
+}
+
+// startsResultType tells the arrow of "auto f() -> T" and of a lambda from member access.
+func startsResultType(s *syntax.Source, arrow int) bool {
+	if before := s.At(arrow - 1); before != ')' {
+		return before == ']' && s.At(operandStart(s, arrow)) == '[' || !before.IsName() && before != preproc.This && before != ']' && before.String() != "++"
+	}
+	start := operandStart(s, arrow)
+	for s.At(start-1) == preproc.Scope && operandStart(s, start-1) < start-1 {
+		start = operandStart(s, start-1)
+	}
+	return s.At(start) == '[' || s.At(start-1) == preproc.Auto || s.At(start) == preproc.Noexcept || s.At(start-1).IsCUDA() || s.At(start).IsCUDA()
+}
+
+// operandStart passes backwards over a primary expression with its calls, subscripts and template arguments.
+func operandStart(s *syntax.Source, end int) int {
+	beforeScope := s.At(end) == preproc.Scope
+	for i := end; ; {
+		switch sym := s.At(i - 1); {
+		case sym == ')' || sym == ']' && !beforeScope || sym == '}' && i == end && !beforeScope:
+			open := s.Opener(i - 1)
+			if open < 0 || beforeScope && s.At(open-1) != preproc.Decltype || startsCondition(s.At(open-1)) {
+				return i
+			}
+			i = open
+		case sym == '>':
+			open := angleOpener(s, i-1)
+			if open < 0 || i == end && !beforeScope || s.At(open-1) == preproc.Template {
+				return i
+			}
+			i = open
+		case sym.IsName() && (!beforeScope || i < end || !s.Tokens[end].Spaced() || s.Tokens[min(end+1, len(s.Tokens)-1)].Spaced()):
+			return i - 1
+		case sym == preproc.This || sym.IsLiteral() && !beforeScope || sym == preproc.Decltype || sym == preproc.Operator,
+			s.At(i) == '<' || s.At(i) == '(' && (sym == preproc.Noexcept || sym.IsCUDA()):
+			return i - 1
+		case i == end && (sym.String() == "++" || sym.String() == "--"):
+			i--
+		default:
+			return i
+		}
+	}
+}
+
+// angleOpener returns the "<" that the ">" at a token closes, or -1.
+func angleOpener(s *syntax.Source, closer int) int {
+	const longest = 4000
+	for i := closer - 1; i > max(0, closer-longest); i-- {
+		switch sym := s.At(i); {
+		case sym == ')' || sym == ']' || sym == '}':
+			i = s.Opener(i)
+		case sym == ';' || syntax.IsOpener(sym):
+			return -1
+		case sym == '<' && s.At(i-1).IsWord() && s.SkipAngles(i) == closer+1:
+			return i
+		}
+	}
+	return -1
+}

@@ -1,0 +1,132 @@
+package sema
+
+import (
+	"bytes"
+	"cmp"
+	"slices"
+	"sort"
+
+	"cudalens/parser/preproc"
+	"cudalens/parser/summary"
+	"cudalens/parser/syntax"
+)
+
+// writtenText links one file's text to the tokens that preprocessing made of it.
+type writtenText struct {
+	path string
+	text []byte
+	// outline is the one that holds the file's tokens, and base the position of its first byte there.
+	outline *summary.Outline
+	base    int
+	// kept are the tokens that came from the file itself, in order of position. A macro's argument may be there twice.
+	kept []int32
+	raw  *syntax.Source
+	// macros has the definitions, latest first, of each name in the text.
+	macros map[preproc.Sym][]*preproc.Macro
+}
+
+// written returns the text of the main file or of one that it includes, or nil for any other.
+func (f *File) written(path string) *writtenText {
+	if w, known := f.texts[path]; known {
+		return w
+	}
+	f.texts[path] = nil
+	for _, outline := range slices.Backward(f.translation.Outlines) {
+		i := slices.IndexFunc(outline.Source.Files, func(file preproc.StreamFile) bool { return file.Path == path })
+		if i < 0 {
+			continue
+		}
+		text, err := f.Text, error(nil)
+		if path != f.Path {
+			text, err = f.Snapshot.Text(path)
+		}
+		if file := outline.Source.Files[i]; err == nil && file.Size == len(text) {
+			f.texts[path] = newWrittenText(file, text, outline)
+			break
+		}
+	}
+	return f.texts[path]
+}
+
+func newWrittenText(file preproc.StreamFile, text []byte, outline *summary.Outline) *writtenText {
+	w, tokens := &writtenText{path: file.Path, text: text, outline: outline, base: file.Base}, outline.Source.Tokens
+	for i, t := range tokens {
+		if !t.Expanded() && t.Pos() >= file.Base && t.Pos() < file.Base+file.Size {
+			w.kept = append(w.kept, int32(i))
+		}
+	}
+	slices.SortStableFunc(w.kept, func(a, b int32) int { return cmp.Compare(tokens[a].Pos(), tokens[b].Pos()) })
+	return w
+}
+
+// tokens returns the text's tokens as written, with offsets for positions.
+func (w *writtenText) tokens() *syntax.Source {
+	if w.raw == nil {
+		w.raw = &syntax.Source{Stream: &preproc.Stream{Tokens: slices.Collect(preproc.Lex(w.text, 0))}}
+	}
+	return w.raw
+}
+
+// firstFrom returns the index in kept of the first token that starts at or after an offset.
+func (w *writtenText) firstFrom(offset int) int {
+	return sort.Search(len(w.kept), func(i int) bool { return w.token(i).Pos() >= w.base+offset })
+}
+
+func (w *writtenText) token(kept int) preproc.Token { return w.outline.Source.Tokens[w.kept[kept]] }
+
+// keptAt returns the tokens that were made from the one at an offset.
+func (w *writtenText) keptAt(offset int) []int32 {
+	return w.kept[w.firstFrom(offset):w.firstFrom(offset+1)]
+}
+
+// tokenAt returns the token that holds an offset, or else the one that follows whatever precedes it.
+func (w *writtenText) tokenAt(offset int) int {
+	next := w.firstFrom(offset)
+	if next < len(w.kept) && w.token(next).Pos() == w.base+offset {
+		return int(w.kept[next])
+	}
+	tokens, i := w.outline.Source.Tokens, 0
+	if next > 0 {
+		if i = int(w.kept[next-1]); tokens[i].End() > w.base+offset {
+			return i
+		}
+		i++
+	}
+	for i < len(tokens) && tokens[i].Expanded() && tokens[i].Pos() >= w.base && w.outline.Source.Location(i, i+1).End <= offset {
+		i++
+	}
+	return i
+}
+
+// placeOf returns the place of an offset in the main file.
+func (f *File) placeOf(offset int) place { return f.placeIn(f.written(f.Path), offset) }
+
+func (f *File) placeIn(w *writtenText, offset int) place {
+	if w == nil {
+		return place{}
+	}
+	at := f.placeAt(w.outline, w.tokenAt(offset))
+	// White space before a declaration belongs to what is around it.
+	if owner := at.owner; owner != nil && owner.decl.Start == at.pos && owner.decl.Source.Location(at.pos, at.pos+1).Start > offset {
+		at.owner = owner.outer
+	}
+	return at
+}
+
+// directiveAt returns the name of the directive whose lines hold an offset and the offset of its "#", or "".
+func (w *writtenText) directiveAt(offset int) (name string, hash int) {
+	const farthest = 1 << 16
+	floor := max(0, offset-farthest)
+	start := floor + bytes.LastIndexByte(w.text[floor:offset], '\n') + 1
+	for start > floor && bytes.HasSuffix(bytes.TrimRight(w.text[floor:start-1], " \r"), []byte(`\`)) {
+		start = floor + bytes.LastIndexByte(w.text[floor:start-1], '\n') + 1
+	}
+	line := bytes.TrimLeft(w.text[start:], " \t\uFEFF")
+	if len(line) == 0 || line[0] != '#' {
+		return "", 0
+	}
+	for word := range preproc.Words(line) {
+		return string(word), len(w.text) - len(line)
+	}
+	return "", 0
+}
