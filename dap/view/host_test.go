@@ -162,3 +162,21 @@ func TestExpressionsStayText(t *testing.T) {
 	e.expect("calls => 0")
 	equal(t, "an expression on two lines", e.watch("calls +\r\n1").Result, "1")
 }
+
+func TestToolkitContainersAndNarrowNumbers(t *testing.T) {
+	t.Parallel()
+	e := runTo(t, daptest.Start(t), object{"program": tooltest.Compile(t, "views.cpp", "-g")}, "views.cpp", "inspect")
+	e.has(e.locals(), "fixed = {7, 8, 9}", "nothing = {}", "tail = {9, 10, 11}", "head = {0, 1}", "still = {{0, 1, 2}, {3, 4, 5}}",
+		"columns = {{0, 3}, {1, 4}, {2, 5}}", "thirds = {0, 3, 6, 9}", "namesake = {first = 1, second = 2}")
+	e.has(e.locals("cube", "1"), "1 = {9, 10, 11}")
+	e.expect("cube(1, 0, 2) + thirds[1] => 11\ncube(1, 2, 0) !> outside\ncube(1) !> 3 dimensions")
+	for format, name := range []string{"halves", "brains", "e4m3", "e5m2"} {
+		converted := e.watch(fmt.Sprintf("back[%d]", format)).Result
+		equal(t, name, e.watch(name).Result, converted)
+		// Assigning rounds as the toolkit does.
+		reference := e.watch(name).VariablesReference
+		for at := range 5 {
+			equal(t, name+" when set", e.set(reference, "7", fmt.Sprintf("wanted[%d]", at)), e.watch(fmt.Sprintf("back[%d][%d]", format, at)).Result)
+		}
+	}
+}

@@ -35,7 +35,7 @@ func (r *Reader) storage(o object) (l list, err error) {
 	case "mdspan":
 		l, err = r.mdspan(o, arguments)
 	case "array":
-		l, err = r.fixedArray(o)
+		l, err = r.fixedArray(o, arguments)
 	case "vector":
 		l, err = r.vector(o)
 	case "basic_string":
@@ -172,7 +172,13 @@ func (r *Reader) span(o object, arguments []string) (list, error) {
 	return r.counted(o, data, size)
 }
 
-func (r *Reader) fixedArray(o object) (list, error) {
+func (r *Reader) fixedArray(o object, arguments []string) (list, error) {
+	if len(arguments) != 2 {
+		return list{}, errOtherLayout
+	} else if length, fixed := extent(arguments[1]); fixed && length == 0 {
+		// The empty specialisation holds padding under the elements' name.
+		return rangeOf(object{expr: "((unsigned char *)0)", resolved: byteType, indirect: true}, 0), nil
+	}
 	for _, member := range r.fields(o) {
 		if member.name == "__elems_" || member.name == "_M_elems" {
 			if elements, err := r.typed(member.object); err == nil && elements.resolved.kind == array {

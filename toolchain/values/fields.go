@@ -159,7 +159,7 @@ func (r *Reader) part(o object, path string) (object, error) {
 func (r *Reader) partCount(o object, path string) (uint64, error) {
 	member, err := r.part(o, path)
 	if err != nil {
-		return 0, err
+		return 0, errOtherLayout
 	}
 	return r.count(member)
 }

@@ -17,19 +17,12 @@ func (r *Reader) mdspan(o object, arguments []string) (list, error) {
 	members := r.descendants(o)
 	handle := slices.IndexFunc(members, func(member field) bool { return member.resolved.kind == pointer })
 	names := o.resolved.name
-	var stored []int
 	for _, member := range members {
 		names += member.resolved.name
-		if member.name != "__vals_" || member.resolved.kind != array {
-			continue
-		}
-		for at := range member.resolved.length {
-			value, err := r.count(arrayList(member.object).element(at))
-			if err != nil {
-				return list{}, err
-			}
-			stored = append(stored, int(value))
-		}
+	}
+	stored, err := r.storedLengths(members)
+	if err != nil {
+		return list{}, err
 	}
 	extents := extentsArguments.FindStringSubmatch(names)
 	if handle < 0 || extents == nil {
@@ -50,14 +43,42 @@ func (r *Reader) mdspan(o object, arguments []string) (list, error) {
 	if l.strides = stridesOf(arguments[2], l.shape, stored); len(l.strides) != len(l.shape) {
 		return l, errOtherLayout
 	}
-	var err error
 	l.base, err = r.pointee(members[handle].object)
 	return l, err
 }
 
+// storedLengths reads the dynamic extents and then the strides, which CUDA 12 keeps one by one and CUDA 13 in arrays.
+func (r *Reader) storedLengths(members []field) ([]int, error) {
+	var stored []int
+	for _, member := range members {
+		var parts []object
+		switch t := member.resolved; {
+		case t.kind == numeric && member.name == "__t_val":
+			parts = append(parts, member.object)
+		case t.kind == array && (member.name == "__vals_" || member.name == "__elems_"):
+			for at := range t.length {
+				parts = append(parts, arrayList(member.object).element(at))
+			}
+		}
+		for _, part := range parts {
+			value, err := r.count(part)
+			if err != nil {
+				return nil, err
+			}
+			stored = append(stored, int(value))
+		}
+	}
+	return stored, nil
+}
+
+// stridesOf returns nil for an unknown layout, or where more is stored than the layout explains.
 func stridesOf(layout string, shape, stored []int) []int {
 	strides, step := make([]int, len(shape)), 1
 	switch {
+	case strings.HasSuffix(layout, "layout_stride"):
+		return stored
+	case len(stored) > 0:
+		return nil
 	case strings.HasSuffix(layout, "layout_right"):
 		for i, length := range slices.Backward(shape) {
 			strides[i], step = step, step*length
@@ -66,8 +87,6 @@ func stridesOf(layout string, shape, stored []int) []int {
 		for i, length := range shape {
 			strides[i], step = step, step*length
 		}
-	case strings.HasSuffix(layout, "layout_stride"):
-		return stored
 	default:
 		return nil
 	}
