@@ -123,18 +123,18 @@ func TestDebugLensNeedsAnEditorThatCanDebug(t *testing.T) {
 func TestMakeRunsOnlyOnceTheFolderIsTrusted(t *testing.T) {
 	tooltest.Need(t, "make")
 	const makefile = "FLAGS := $(shell touch ran; echo -g)\nmain.o: main.cu\n\tnvcc $(FLAGS) -c main.cu\n"
-	for name, trust := range map[string]func(*lsptest.Client){
-		"command": func(c *lsptest.Client) { tooltest.Must(t, c.Execute("cudalens.trust", object{}, nil)) },
-		"editor":  func(c *lsptest.Client) { c.Configure(object{"trusted": true}) },
-	} {
-		c := startLight(t, tooltest.Project(t, map[string]string{"main.cu": twoKernels, "Makefile": makefile, ".cudalens.json": `{"trusted": true}`}), lsptest.Options{})
-		c.Open("main.cu")
-		c.Save("main.cu")
-		c.Idle()
-		if _, err := os.Stat(c.Path("ran")); err == nil {
-			t.Fatalf("%s: make ran in a folder that is not trusted", name)
-		}
-		trust(c)
-		c.AwaitCode("main.cu", missingDebug, true)
+	files := map[string]string{"main.cu": twoKernels, "Makefile": makefile, ".cudalens.json": `{"trusted": true}`}
+	c := startLight(t, tooltest.Project(t, files), lsptest.Options{})
+	c.Open("main.cu")
+	c.Save("main.cu")
+	c.Configure(object{"trusted": true})
+	if _, err := os.Stat(c.Path("ran")); err == nil {
+		t.Fatal("make ran in a folder that only the project's own files trust")
 	}
+	tooltest.Must(t, c.Execute("cudalens.trust", object{}, nil))
+	c.AwaitCode("main.cu", missingDebug, true)
+
+	c = startLight(t, tooltest.Project(t, files), lsptest.Options{Settings: object{"trusted": true}})
+	c.Open("main.cu")
+	c.AwaitCode("main.cu", missingDebug, true)
 }

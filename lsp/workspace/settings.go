@@ -43,19 +43,22 @@ func (w *Workspace) ReloadSettings() {
 	}
 }
 
-// loadSettings uses the most particular settings that the editor has given. The editor's trust covers only its own folders.
+// loadSettings uses the most particular settings that the editor has given. Editors fill their configuration from files in
+// the project, so only the start-up options speak for the user, and their trust covers only the editor's own folders.
 func (f *folder) loadSettings() (config.Settings, error) {
 	var chosen []byte
-	var editor struct{ Trusted bool }
 	for _, layer := range [][]byte{f.workspace.initial, f.workspace.general, f.editor} {
 		var members map[string]json.RawMessage
 		if json.Unmarshal(layer, &members) == nil && len(members) > 0 {
 			chosen = layer
-			_ = json.Unmarshal(layer, &editor)
 		}
 	}
+	var user struct{ Trusted bool }
+	_ = json.Unmarshal(f.workspace.initial, &user)
+	atStart, _ := config.Load(f.root, f.workspace.initial)
 	settings, err := config.Load(f.root, chosen)
-	settings.Trusted = settings.Trusted || editor.Trusted && !f.loose
+	settings.Trusted = settings.Trusted || user.Trusted && !f.loose
+	settings.ToolkitFromProject = atStart.ToolkitFromProject || settings.ToolkitFromProject || settings.Toolkit != atStart.Toolkit
 	return settings, err
 }
 
