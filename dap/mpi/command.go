@@ -1,6 +1,137 @@
 package mpi
 
-import "github.com/spf13/cobra"
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
 
-// Commands returns the commands that this package fronts.
-func Commands() []*cobra.Command { return nil }
+	"github.com/spf13/cobra"
+
+	"cudalens/dap/relay"
+	"cudalens/toolchain/proc"
+)
+
+// agent is what the launcher starts in the program's place.
+type agent struct {
+	socket, network, ranks string
+	serve                  relay.Server
+}
+
+// greeting is the first message on every connection to the job.
+type greeting struct {
+	Rank int `json:"rank"`
+	// Editor marks a child session that has come for its rank. The other fields are a rank's.
+	Editor      bool     `json:"editor"`
+	Host        string   `json:"host"`
+	Dir         string   `json:"dir"`
+	CommandLine []string `json:"commandLine"`
+}
+
+// RankCommand is the hidden command that runs one rank: under a debug session if it was chosen, and otherwise free.
+func RankCommand(serve relay.Server) *cobra.Command {
+	a := agent{serve: serve}
+	command := &cobra.Command{
+		Use:    "rank -- PROGRAM [ARG...]",
+		Hidden: true,
+		Args:   cobra.MinimumNArgs(1),
+		RunE: func(command *cobra.Command, args []string) error {
+			status, err := a.run(command.Context(), args)
+			if err == nil {
+				os.Exit(status)
+			}
+			return err
+		},
+	}
+	command.Flags().StringVar(&a.socket, "socket", "", "the job's socket on its own node")
+	command.Flags().StringVar(&a.network, "network", "", "the job's address for other nodes")
+	command.Flags().StringVar(&a.ranks, "ranks", "all", "the ranks to debug")
+	return command
+}
+
+// run returns the program's exit status, which the launcher must see as the rank's.
+func (a agent) run(ctx context.Context, commandLine []string) (int, error) {
+	secret := os.Getenv(secretVariable)
+	_ = os.Unsetenv(secretVariable)
+	rank, size, noRank := ownRank()
+	chosen, badRanks := parseSelection(a.ranks)
+	if err := cmp.Or(noRank, badRanks); err != nil {
+		return 0, err
+	}
+	if rank == 0 && size > 0 && chosen.highest() >= size {
+		fmt.Fprintf(os.Stderr, "cudalens: ranks names rank %d, but this job's last rank is %d\n", chosen.highest(), size-1)
+	}
+	commandLine = withInterpreter(commandLine)
+	if !chosen.has(rank) {
+		program, err := proc.LookPath(commandLine[0])
+		if err == nil {
+			err = syscall.Exec(program, commandLine, os.Environ())
+		}
+		return 0, fmt.Errorf("rank %d cannot start %s: %w", rank, commandLine[0], err)
+	}
+	host, _ := os.Hostname()
+	conn, err := a.dial(ctx, secret)
+	if err != nil {
+		return 0, fmt.Errorf("rank %d on %s cannot reach the debugger: %w", rank, host, err)
+	}
+	defer conn.Close()
+	dir, _ := os.Getwd()
+	relay.NewConn(conn, conn).Send(relay.Event("greeting", greeting{Rank: rank, Host: host, Dir: dir, CommandLine: commandLine}))
+	return a.debug(ctx, conn)
+}
+
+// withInterpreter does for a Python script what torchrun would have done, with the Python that torchrun runs on.
+func withInterpreter(commandLine []string) []string {
+	if !underTorchrun() || filepath.Ext(commandLine[0]) != ".py" {
+		return commandLine
+	}
+	parent, _ := os.ReadFile(fmt.Sprintf("/proc/%d/cmdline", os.Getppid()))
+	python, _, _ := strings.Cut(string(parent), "\x00")
+	return append([]string{cmp.Or(os.Getenv("PYTHON_EXEC"), python), "-u"}, commandLine...)
+}
+
+func (a agent) dial(ctx context.Context, secret string) (net.Conn, error) {
+	conn, err := dialLocally(a.socket)
+	switch {
+	case err == nil:
+		return conn, nil
+	case a.network == "":
+		return nil, errors.New("it runs on another node. Set rankNetwork to an address of the editor's machine that this node reaches")
+	case secret == "":
+		return nil, errors.New("the launcher did not pass on the environment variable " + secretVariable + "; tell it to")
+	}
+	if conn, err = dialNode(ctx, a.network, secret); err != nil {
+		return nil, fmt.Errorf("%w. Check that rankNetwork is reachable from this node", err)
+	}
+	return conn, nil
+}
+
+// debug serves a session, and reads the program's exit status from what the session says.
+func (a agent) debug(ctx context.Context, conn net.Conn) (int, error) {
+	status := 128 + int(syscall.SIGKILL)
+	said, say := io.Pipe()
+	heard := make(chan struct{})
+	go func() {
+		defer close(heard)
+		defer said.Close()
+		relay.NewConn(said, io.Discard).Listen(func(message relay.Message) {
+			if message.Event == "exited" {
+				status = relay.Body[exit](message).ExitCode
+			}
+		})
+	}()
+	err := a.serve(ctx, conn, io.MultiWriter(say, conn))
+	_ = say.Close()
+	<-heard
+	return status, err
+}
+
+type exit struct {
+	ExitCode int `json:"exitCode"`
+}

@@ -1,0 +1,160 @@
+// Package follow debugs a child of the program, for a program that is only a launcher. The child is caught before
+// its first instruction and an ordinary session attaches to it, so it keeps its parent, its pipes and its environment.
+package follow
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"syscall"
+
+	"cudalens/dap/relay"
+)
+
+type follower struct {
+	editor      relay.Editor
+	session     *relay.Conn
+	launcher    *relay.Family
+	tracer      tracer
+	stopSession func()
+	// debugged is closed when the child's session is over.
+	debugged chan struct{}
+	over     atomic.Bool
+	leaving  atomic.Bool
+}
+
+// Run starts the launcher, and serves a session for the first process below it that followChild describes.
+func Run(ctx context.Context, editor relay.Editor, start relay.Start, serve relay.Server) error {
+	chosen, err := parseChoice(relay.Arguments[struct{ FollowChild json.RawMessage }](editor.Launch).FollowChild)
+	if err != nil {
+		return err
+	}
+	f := &follower{editor: editor, tracer: tracer{choice: chosen}, debugged: make(chan struct{})}
+	// The shell waits to be traced, and then becomes the launcher.
+	commandLine := slices.Concat([]string{"/bin/sh", "-c", `kill -STOP $$ && exec "$@"`, "sh"}, start.CommandLine)
+	f.launcher = relay.NewFamily(editor.Conn, commandLine, start.Dir, start.Env)
+	f.stopSession = f.startSession(ctx, serve)
+	defer f.stopSession()
+	traced := make(chan error)
+	go f.follow(start.Stdin, traced)
+	if err := <-traced; err != nil {
+		return err
+	}
+	farewell := editor.Attend(ctx, f.handle)
+	f.end()
+	farewell()
+	return nil
+}
+
+// end holds the launcher first, so that a script does not go on to its next step when the child is killed.
+func (f *follower) end() {
+	f.leaving.Store(true)
+	_ = f.launcher.Process.Signal(syscall.SIGSTOP)
+	f.stopSession()
+	f.launcher.End()
+}
+
+// startSession runs a session in this process. The result ends it, and waits.
+func (f *follower) startSession(ctx context.Context, serve relay.Server) (stop func()) {
+	requests, toSession := io.Pipe()
+	fromSession, replies := io.Pipe()
+	f.session = relay.NewConn(fromSession, toSession)
+	ended := make(chan struct{})
+	go func() {
+		defer close(ended)
+		_ = errors.Join(serve(ctx, requests, replies), requests.Close(), replies.Close())
+	}()
+	go func() {
+		defer f.finish()
+		f.session.Listen(func(message relay.Message) {
+			if message.Event == "terminated" {
+				f.finish()
+			} else {
+				f.session.Forward(message, f.editor.Conn)
+			}
+		})
+	}()
+	f.editor.Introduce(f.session)
+	return func() {
+		f.session.Ask(relay.Request("disconnect", relay.Object{"terminateDebuggee": true}), func(relay.Message) {})
+		_ = toSession.Close()
+		<-ended
+	}
+}
+
+func (f *follower) finish() {
+	if !f.over.Swap(true) {
+		close(f.debugged)
+	}
+}
+
+func (f *follower) handle(request relay.Message) {
+	switch request.Command {
+	case "restart":
+		f.editor.Reply(request, nil, relay.ErrRestart)
+	case "terminate":
+		f.editor.Reply(request, nil, nil)
+		go f.end()
+	default:
+		f.editor.Forward(request, f.session)
+	}
+}
+
+// follow reports on traced whether the launcher started, and ends the session once it and the child have both ended.
+func (f *follower) follow(stdin string, traced chan<- error) {
+	var failure error
+	pid := f.tracer.search(func() (int, error) {
+		if err := f.launcher.StartReading(stdin); err != nil {
+			return 0, err
+		}
+		return f.launcher.Process.Pid, nil
+	}, func(err error) {
+		if failure = err; err == nil {
+			f.editor.Reply(f.editor.Launch, nil, nil)
+			f.editor.DisownRestart()
+			f.editor.Say("Waiting for the program to start %s.", f.tracer.choice)
+		} else if f.launcher.Process != nil {
+			_ = f.launcher.Process.Kill()
+			f.launcher.Wait()
+		}
+		traced <- err
+	})
+	if failure != nil {
+		return
+	}
+	if pid != 0 {
+		f.attach(pid)
+		<-f.debugged
+	}
+	status := max(f.launcher.Wait(), f.tracer.rootStatus)
+	if pid == 0 && !f.leaving.Load() {
+		const mostNames = 20
+		f.editor.Say("The program ended with status %d and never started %s. It ran: %s. Set followChild to one of those.",
+			status, f.tracer.choice, strings.Join(f.tracer.programs[max(0, len(f.tracer.programs)-mostNames):], ", "))
+		f.editor.Send(relay.Event("exited", relay.Object{"exitCode": status}))
+	}
+	f.editor.Send(relay.Event("terminated", nil))
+}
+
+func (f *follower) attach(pid int) {
+	child := inspect(pid)
+	f.editor.Say("Debugging process %d: %s", pid, strings.Join(child.commandLine, " "))
+	// The process is held by SIGSTOP, and the SIGCONT that frees it is no news to the user.
+	commands := relay.Arguments[struct{ InitCommands []any }](f.editor.Launch).InitCommands
+	configuration := relay.Edited(relay.WithoutStart(f.editor.Launch.Arguments), relay.Object{
+		"followChild": nil, "request": "attach", "processId": pid, "program": child.executable,
+		"initCommands": append([]any{"handle SIGCONT nostop noprint nopass"}, commands...),
+	})
+	f.session.Ask(relay.Request("attach", configuration), func(reply relay.Message) {
+		if err := reply.Err(); err != nil {
+			f.editor.Say("Process %d cannot be debugged: %v", pid, err)
+			go f.end()
+			return
+		}
+		_ = syscall.Kill(pid, syscall.SIGCONT)
+	})
+}

@@ -1,0 +1,118 @@
+package mpi
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"cudalens/dap/relay"
+)
+
+const deepestStack = 200
+
+type stackTrace struct{ StackFrames []frame }
+
+type frame struct {
+	ID     int
+	Name   string
+	Line   int
+	Source struct{ Path string }
+}
+
+// place is a frame as all the ranks of a group share it.
+type place struct {
+	Name string `json:"name"`
+	Path string `json:"path,omitempty"`
+	Line int    `json:"line,omitempty"`
+}
+
+// group is the ranks that are in one place.
+type group struct {
+	Ranks  []int   `json:"ranks"`
+	Label  string  `json:"label"`
+	State  phase   `json:"state"`
+	Frames []place `json:"frames"`
+}
+
+type stacksBody struct {
+	Text   string  `json:"text"`
+	Groups []group `json:"groups"`
+}
+
+// framesOf returns the stack of the thread that stopped, or nothing while the rank runs.
+func (j *job) framesOf(ctx context.Context, r *rank) ([]frame, phase) {
+	now := j.statusOf(r)
+	if now.phase != stopped {
+		return nil, now.phase
+	}
+	trace, _ := relay.Call[stackTrace](ctx, r.session, "stackTrace", relay.Object{"threadId": now.thread, "levels": deepestStack})
+	return trace.StackFrames, stopped
+}
+
+// own reports whether a frame is in the user's code: its source is here, and is not a system header.
+func (f frame) own() bool {
+	_, err := os.Stat(f.Source.Path)
+	return err == nil && !strings.HasPrefix(f.Source.Path, "/usr/include/") && !strings.HasPrefix(f.Source.Path, "/usr/lib/")
+}
+
+// whereabouts cuts a stack at the library call that the user's code made. Ranks that wait in one MPI call are
+// at a different instruction inside it each time, and still in one place.
+func whereabouts(frames []frame) []place {
+	places := []place{}
+	for _, f := range frames[max(0, slices.IndexFunc(frames, frame.own)-1):] {
+		if f.own() {
+			places = append(places, place{f.Name, f.Source.Path, f.Line})
+		} else {
+			places = append(places, place{Name: f.Name})
+		}
+	}
+	return places
+}
+
+// stacks groups the ranks by where they are, the smallest group first: in a hang, that is the one to look at.
+func (j *job) stacks(ctx context.Context) []group {
+	groups := []group{}
+	seen := map[string]int{}
+	for _, one := range each(j.all(), func(r *rank) group {
+		frames, state := j.framesOf(ctx, r)
+		return group{Ranks: []int{r.Rank}, State: state, Frames: whereabouts(frames)}
+	}) {
+		key := fmt.Sprint(one.State, one.Frames)
+		if at, ok := seen[key]; ok {
+			groups[at].Ranks = append(groups[at].Ranks, one.Ranks...)
+		} else {
+			seen[key], groups = len(groups), append(groups, one)
+		}
+	}
+	for at := range groups {
+		groups[at].Label = label(groups[at].Ranks)
+	}
+	slices.SortStableFunc(groups, func(a, b group) int { return len(a.Ranks) - len(b.Ranks) })
+	return groups
+}
+
+func describe(groups []group) stacksBody {
+	var text strings.Builder
+	for _, g := range groups {
+		fmt.Fprintf(&text, "%s: %s\n", named(g.Ranks), g.State)
+		for _, f := range g.Frames {
+			fmt.Fprintf(&text, "  %s\n", f)
+		}
+	}
+	if len(groups) == 0 {
+		text.WriteString("No rank has started yet.\n")
+	} else if slices.ContainsFunc(groups, func(g group) bool { return g.State == running }) {
+		text.WriteString("Use \"ranks pause\" to see where the running ranks are.\n")
+	}
+	return stacksBody{text.String(), groups}
+}
+
+func (p place) String() string {
+	if p.Path == "" {
+		return p.Name
+	}
+	return fmt.Sprintf("%s at %s:%d", p.Name, filepath.Base(p.Path), p.Line)
+}

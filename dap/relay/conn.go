@@ -1,0 +1,175 @@
+package relay
+
+import (
+	"bufio"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"sync"
+)
+
+// ErrEnded answers a request to a session that is gone.
+var ErrEnded = errors.New("the debug session has ended")
+
+// Conn is one end of a DAP connection. It numbers what it sends, and its methods may be called from any goroutine.
+type Conn struct {
+	in *bufio.Reader
+
+	// writing guards out and seq.
+	writing sync.Mutex
+	out     io.Writer
+	seq     int
+
+	mu sync.Mutex
+	// waiting holds unanswered requests by their number, and is nil once the connection has ended.
+	waiting map[int]question
+}
+
+type question struct {
+	// original is the request's number on the connection that it came from.
+	original int
+	answer   func(Message)
+}
+
+// NewConn wraps a pair of streams.
+func NewConn(in io.Reader, out io.Writer) *Conn {
+	return &Conn{in: bufio.NewReader(in), out: out, waiting: map[int]question{}}
+}
+
+// Read returns the next message, skipping any that is not JSON. It is for a greeting, before Listen.
+func (c *Conn) Read() (Message, error) {
+	for {
+		content, err := readFrame(c.in)
+		var message Message
+		if err != nil || json.Unmarshal(content, &message) == nil {
+			return message, err
+		}
+	}
+}
+
+// Listen hands over requests and events in order, and runs the callbacks of responses, until the input ends.
+func (c *Conn) Listen(handle func(Message)) {
+	for {
+		message, err := c.Read()
+		if err != nil {
+			break
+		}
+		if message.Type != response {
+			handle(message)
+		} else if message.RequestSeq != nil {
+			c.mu.Lock()
+			asked, ok := c.waiting[*message.RequestSeq]
+			delete(c.waiting, *message.RequestSeq)
+			c.mu.Unlock()
+			if ok {
+				asked.answer(message)
+			}
+		}
+	}
+	c.mu.Lock()
+	unanswered := c.waiting
+	c.waiting = nil
+	c.mu.Unlock()
+	for _, asked := range unanswered {
+		asked.answer(failure(ErrEnded))
+	}
+}
+
+// Send writes a message. A peer that has gone is noticed by Listen.
+func (c *Conn) Send(message Message) {
+	c.writing.Lock()
+	defer c.writing.Unlock()
+	c.write(message)
+}
+
+func (c *Conn) write(message Message) {
+	c.seq++
+	message.Seq = c.seq
+	content := encode(message)
+	_, _ = fmt.Fprintf(c.out, "Content-Length: %d\r\n\r\n%s", len(content), content)
+}
+
+// Ask sends a request. Listen runs answer in order with the events around the response.
+func (c *Conn) Ask(message Message, answer func(Message)) {
+	c.writing.Lock()
+	c.mu.Lock()
+	open := c.waiting != nil
+	if open {
+		message = c.renumbered(message)
+		c.waiting[c.seq+1] = question{message.Seq, answer}
+	}
+	c.mu.Unlock()
+	if open {
+		c.write(message)
+	}
+	c.writing.Unlock()
+	if !open {
+		answer(failure(ErrEnded))
+	}
+}
+
+// renumbered makes a cancel request name its target by the number that it has on this connection.
+func (c *Conn) renumbered(message Message) Message {
+	if message.Command != "cancel" {
+		return message
+	}
+	target := Arguments[struct{ RequestID int }](message).RequestID
+	changes := Object{"requestId": nil}
+	for seq, asked := range c.waiting {
+		if target != 0 && asked.original == target {
+			changes["requestId"] = seq
+		}
+	}
+	message.Arguments = Edited(message.Arguments, changes)
+	return message
+}
+
+// Call sends a request and decodes the body of its response. It must not be called from Listen's handler.
+func Call[T any](ctx context.Context, c *Conn, command string, arguments any) (body T, err error) {
+	answered := make(chan Message, 1)
+	c.Ask(Request(command, arguments), func(reply Message) { answered <- reply })
+	select {
+	case reply := <-answered:
+		return Body[T](reply), reply.Err()
+	case <-ctx.Done():
+		return body, context.Cause(ctx)
+	}
+}
+
+// Forward sends on an event or a request that arrived on c, and brings a request's response back.
+func (c *Conn) Forward(message Message, to *Conn) {
+	if message.Type == request {
+		to.Ask(message, func(reply Message) { c.Answer(message, reply) })
+	} else {
+		to.Send(message)
+	}
+}
+
+// Answer gives a request that arrived on c a response that came from elsewhere.
+func (c *Conn) Answer(asked, reply Message) {
+	reply.Type, reply.Command, reply.RequestSeq = response, asked.Command, &asked.Seq
+	c.Send(reply)
+}
+
+// Reply answers a request that arrived on c with a body, or with err if that is not nil.
+func (c *Conn) Reply(asked Message, body any, err error) {
+	reply := Message{Success: new(true), Body: encode(body)}
+	if err != nil {
+		reply = failure(err)
+		if asked.Command == "launch" || asked.Command == "attach" {
+			reply.Body = encode(Object{"error": Object{"id": 1, "format": err.Error(), "showUser": true}})
+		}
+	}
+	c.Answer(asked, reply)
+}
+
+func failure(err error) Message {
+	return Message{Type: response, Success: new(false), Message: err.Error(), Body: encode(Object{})}
+}
+
+// Say shows a line of our own in the editor's console.
+func (c *Conn) Say(format string, args ...any) {
+	c.Send(Event("output", Object{"category": "console", "output": fmt.Sprintf(format, args...) + "\n"}))
+}

@@ -1,0 +1,20 @@
+package relay
+
+import "encoding/json"
+
+// Start is a launch configuration's program, as the debug session itself would start it.
+type Start struct {
+	// CommandLine is the program and its arguments.
+	CommandLine []string
+	Dir         string
+	Env         []string
+	// Stdin is a file to read, or "".
+	Stdin string
+}
+
+// WithoutStart returns a launch configuration less the settings that a Start has already used.
+func WithoutStart(configuration json.RawMessage) json.RawMessage {
+	return Edited(configuration, Object{
+		"program": nil, "args": nil, "cwd": nil, "env": nil, "environment": nil, "envFile": nil, "stdin": nil, "console": nil,
+	})
+}

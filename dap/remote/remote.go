@@ -1,0 +1,147 @@
+// Package remote launches on another machine through the user's own ssh. It copies cudalens there, with the program
+// and files if asked, and links the editor to the session that it runs. Nothing listens on either machine.
+package remote
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path"
+	"runtime"
+	"strings"
+	"time"
+
+	"cudalens/dap/relay"
+)
+
+// settings are the remote setting.
+type settings struct {
+	Host         string   `json:"host"`
+	SSHCommand   []string `json:"sshCommand,omitempty"`
+	Directory    string   `json:"directory,omitempty"`
+	Copy         bool     `json:"copy,omitempty"`
+	Files        []string `json:"files,omitempty"`
+	CudalensPath string   `json:"cudalensPath,omitempty"`
+}
+
+func parseSettings(launch relay.Message) (settings, error) {
+	var s settings
+	setting := relay.Arguments[struct{ Remote json.RawMessage }](launch).Remote
+	if json.Unmarshal(setting, &s.Host) != nil {
+		decoder := json.NewDecoder(strings.NewReader(string(setting)))
+		decoder.DisallowUnknownFields()
+		if err := decoder.Decode(&s); err != nil {
+			return s, fmt.Errorf("remote is not understood (%w); it takes host, sshCommand, directory, copy, files and cudalensPath", err)
+		}
+	}
+	if s.Host == "" || strings.HasPrefix(s.Host, "-") || strings.ContainsAny(s.Host, " \t\n") {
+		return s, errors.New(`remote needs a host, such as "me@gpu-box"; options for ssh go in remote.sshCommand`)
+	}
+	if len(s.SSHCommand) == 0 {
+		s.SSHCommand = []string{"ssh"}
+	}
+	return s, nil
+}
+
+// Run serves a session that runs on the other machine.
+func Run(ctx context.Context, editor relay.Editor) error {
+	s, err := parseSettings(editor.Launch)
+	if err != nil {
+		return err
+	}
+	plan, err := planFor(s, editor.Launch)
+	if err != nil {
+		return err
+	}
+	// The connection outlives ctx, so that the other side gets to clean up.
+	connection, hangUp := context.WithCancel(context.WithoutCancel(ctx))
+	defer hangUp()
+	sh, err := connect(connection, s.SSHCommand, s.Host)
+	if err != nil {
+		return err
+	}
+	defer func() {
+		_ = sh.in.Close()
+		defer time.AfterFunc(2*time.Second, hangUp).Stop()
+		_ = sh.wait()
+	}()
+	impatient := context.AfterFunc(ctx, hangUp)
+	editor.Launch.Arguments, err = s.prepare(sh, plan, editor)
+	if impatient(); err != nil {
+		return err
+	}
+	relay.Link{Editor: editor, In: sh.out, Out: sh.in, Outbound: s.throughHere, Lost: func() error {
+		return fmt.Errorf("The connection was lost: %w", sh.failure())
+	}}.Run(ctx)
+	return nil
+}
+
+// prepare leaves the shell running `cudalens dap`, and returns the configuration for it.
+func (s settings) prepare(sh *shell, plan plan, editor relay.Editor) (json.RawMessage, error) {
+	facts, err := sh.ask(answering(`"$(uname -sm) ${XDG_CACHE_HOME:-$HOME/.cache}/cudalens"`))
+	if err != nil {
+		return nil, fmt.Errorf("%w. Check that this works with no prompt: %s %s true", err, strings.Join(s.SSHCommand, " "), s.Host)
+	}
+	system, rest, _ := strings.Cut(facts, " ")
+	machine, store, _ := strings.Cut(rest, " ")
+	adapter := quotePath(s.CudalensPath)
+	if s.CudalensPath == "" {
+		if adapter, err = install(sh, system, machine, store); err != nil {
+			return nil, err
+		}
+	}
+	dir := quotePath(cmp.Or(s.Directory, "~"))
+	if s.Directory == "" && len(plan.copies) > 0 {
+		dir = quote(path.Join(store, "work", fmt.Sprintf("%s-%.4x", path.Base(plan.root), sha256.Sum256([]byte(plan.root)))))
+	}
+	enter := "cd " + dir
+	if len(plan.copies) > 0 {
+		enter = "mkdir -p " + dir + " && " + enter
+	}
+	if dir, err = sh.ask(enter + " && " + answering(`"$PWD"`)); err != nil {
+		return nil, fmt.Errorf("%w. Check remote.directory", err)
+	}
+	for _, file := range plan.copies {
+		if err := sh.put(file.local, path.Join(dir, file.relative)); err != nil {
+			return nil, fmt.Errorf("cannot copy %s to %s: %w", file.local, s.Host, err)
+		}
+	}
+	if _, err := sh.ask(fmt.Sprintf("%[1]s --version >/dev/null && %[2]s && exec %[1]s dap", adapter, answering("serving"))); err != nil {
+		return nil, fmt.Errorf("cudalens does not run there (%w). Install it on %s, and name it in remote.cudalensPath", err, s.Host)
+	}
+	return plan.configuration(editor.Launch.Arguments, dir), nil
+}
+
+// install copies this binary, and returns its quoted path.
+func install(sh *shell, system, machine, store string) (string, error) {
+	if want := map[string]string{"amd64": "x86_64", "arm64": "aarch64"}[runtime.GOARCH]; system != "Linux" || machine != want {
+		return "", fmt.Errorf("%s is %s on %s, where this cudalens cannot run; install one there, and name it in remote.cudalensPath", sh.host, system, machine)
+	}
+	self, err := os.Executable()
+	if err != nil {
+		return "", err
+	}
+	target := path.Join(store, "bin", machine, "cudalens")
+	if err := sh.put(self, target); err != nil {
+		return "", fmt.Errorf("cannot copy cudalens to %s (%w); install it there, and name it in remote.cudalensPath", sh.host, err)
+	}
+	return quote(target), nil
+}
+
+// throughHere makes the child sessions of a remote job connect to the same machine, and
+// keeps the editor from taking the program's process for one of its own.
+func (s settings) throughHere(message relay.Message) relay.Message {
+	switch {
+	case message.Command == "startDebugging":
+		child := relay.Arguments[struct{ Configuration json.RawMessage }](message).Configuration
+		child = relay.Edited(child, relay.Object{"remote": settings{Host: s.Host, SSHCommand: s.SSHCommand, CudalensPath: s.CudalensPath}})
+		message.Arguments = relay.Edited(message.Arguments, relay.Object{"configuration": child})
+	case message.Event == "process":
+		message.Body = relay.Edited(message.Body, relay.Object{"isLocalProcess": false})
+	}
+	return message
+}

@@ -1,0 +1,1 @@
+__device__ inline float successor(float value) { return value + 1; }
