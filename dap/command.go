@@ -5,6 +5,7 @@ package dap
 import (
 	"github.com/spf13/cobra"
 
+	"cudalens/dap/mpi"
 	"cudalens/dap/terminal"
 )
 
@@ -15,8 +16,8 @@ func Commands() []*cobra.Command {
 		Short: "Run the debug adapter on standard input and output",
 		Args:  cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
-			return Serve(command.Context(), command.InOrStdin(), command.OutOrStdout())
+			return route(command.Context(), command.InOrStdin(), command.OutOrStdout())
 		},
 	}
-	return []*cobra.Command{adapter, terminal.Command()}
+	return []*cobra.Command{adapter, terminal.Command(), mpi.RankCommand(route)}
 }

@@ -8,13 +8,11 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"cudalens/dap/launch"
 )
 
-// choice is the followChild setting.
-type choice struct {
-	Name string
-	Args []string
-}
+type choice launch.Child
 
 func parseChoice(setting json.RawMessage) (choice, error) {
 	var c choice

@@ -3,12 +3,12 @@ package mpi
 import (
 	"context"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"cudalens/dap/relay"
+	"cudalens/toolchain/debugger"
 )
 
 const deepestStack = 200
@@ -19,7 +19,7 @@ type frame struct {
 	ID     int
 	Name   string
 	Line   int
-	Source struct{ Path string }
+	Source struct{ Path, PresentationHint string }
 }
 
 // place is a frame as all the ranks of a group share it.
@@ -54,8 +54,7 @@ func (j *job) framesOf(ctx context.Context, r *rank) ([]frame, phase) {
 
 // own reports whether a frame is in the user's code: its source is here, and is not a system header.
 func (f frame) own() bool {
-	_, err := os.Stat(f.Source.Path)
-	return err == nil && !strings.HasPrefix(f.Source.Path, "/usr/include/") && !strings.HasPrefix(f.Source.Path, "/usr/lib/")
+	return f.Source.PresentationHint != "deemphasize" && debugger.Frame{File: f.Source.Path, Function: f.Name}.IsUsers()
 }
 
 // whereabouts cuts a stack at the library call that the user's code made. Ranks that wait in one MPI call are

@@ -15,22 +15,15 @@ import (
 	"strings"
 	"time"
 
+	"cudalens/dap/launch"
 	"cudalens/dap/relay"
 )
 
-// settings are the remote setting.
-type settings struct {
-	Host         string   `json:"host"`
-	SSHCommand   []string `json:"sshCommand,omitempty"`
-	Directory    string   `json:"directory,omitempty"`
-	Copy         bool     `json:"copy,omitempty"`
-	Files        []string `json:"files,omitempty"`
-	CudalensPath string   `json:"cudalensPath,omitempty"`
-}
+type settings launch.Remote
 
-func parseSettings(launch relay.Message) (settings, error) {
+func parseSettings(request relay.Message) (settings, error) {
 	var s settings
-	setting := relay.Arguments[struct{ Remote json.RawMessage }](launch).Remote
+	setting := relay.Arguments[struct{ Remote json.RawMessage }](request).Remote
 	if json.Unmarshal(setting, &s.Host) != nil {
 		decoder := json.NewDecoder(strings.NewReader(string(setting)))
 		decoder.DisallowUnknownFields()

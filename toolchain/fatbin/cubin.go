@@ -23,6 +23,7 @@ const (
 
 // cubin is a device ELF file that is being read.
 type cubin struct {
+	arch string
 	sections map[string]*elf.Section
 	// functions is keyed by symbol number.
 	functions map[uint32]*Function
@@ -34,21 +35,21 @@ func isCubin(content *io.SectionReader) bool {
 	return err == nil && hasPrefix(content, elf.ELFMAG) && elf.Machine(header.Machine) == elf.EM_CUDA
 }
 
-func readCubin(data []byte) (Image, error) {
+func openCubin(data []byte) (cubin, error) {
 	var header elf.Header64
 	if _, err := binary.Decode(data, binary.LittleEndian, &header); err != nil {
-		return Image{}, damaged("a cubin is cut short")
+		return cubin{}, damaged("a cubin is cut short")
 	}
 	// CUDA 12 writes its own release where the library insists on the ELF version.
 	header.Version = uint32(elf.EV_CURRENT)
 	_, _ = binary.Encode(data, binary.LittleEndian, &header)
 	object, err := openELF(inMemory(data))
 	if err != nil {
-		return Image{}, err
+		return cubin{}, err
 	}
 	symbols, err := object.Symbols()
 	if err != nil && !errors.Is(err, elf.ErrNoSymbols) {
-		return Image{}, damaged("a cubin's symbols: %w", err)
+		return cubin{}, damaged("a cubin's symbols: %w", err)
 	}
 	c := cubin{sections: map[string]*elf.Section{}, functions: map[uint32]*Function{}}
 	for _, section := range object.Sections {
@@ -60,7 +61,16 @@ func readCubin(data []byte) (Image, error) {
 			c.functions[uint32(at+1)] = &Function{Symbol: symbol.Name, Kernel: symbol.Other&kernelMark != 0}
 		}
 	}
-	image := Image{Kind: Cubin, Arch: c.arch(object.ABIVersion, header.Flags)}
+	c.arch = c.readArch(object.ABIVersion, header.Flags)
+	return c, nil
+}
+
+func readCubin(data []byte) (Image, error) {
+	c, err := openCubin(data)
+	if err != nil {
+		return Image{}, err
+	}
+	image := Image{Kind: Cubin, Arch: c.arch}
 	c.readResources()
 	if image.Sources, err = c.readLines(); err != nil {
 		return Image{}, damaged("a cubin's line table: %w", err)
@@ -87,7 +97,7 @@ func (c cubin) data(name string) []byte {
 	return data
 }
 
-func (c cubin) arch(abi uint8, flags uint32) string {
+func (c cubin) readArch(abi uint8, flags uint32) string {
 	const oldSpecific, firstNewABI = 0x800, 8
 	if abi < firstNewABI {
 		return archName(flags&0xff, flags&oldSpecific != 0, false)

@@ -1,0 +1,62 @@
+package dap
+
+import (
+	"context"
+	"errors"
+	"io"
+	"strings"
+
+	"cudalens/dap/follow"
+	"cudalens/dap/launch"
+	"cudalens/dap/mpi"
+	"cudalens/dap/relay"
+	"cudalens/dap/remote"
+)
+
+// route serves a session itself, or hands it to the relay that its configuration asks for. Each relay removes its own
+// setting and ends at another route, so they combine: a remote MPI job can follow the child of a wrapper script.
+func route(ctx context.Context, in io.Reader, out io.Writer) error {
+	return relay.Route(ctx, in, out, Serve, chooseRelay)
+}
+
+func chooseRelay(request relay.Message) relay.Handler {
+	settings := relay.Arguments[map[string]any](request)
+	has := func(name string) bool {
+		list, isList := settings[name].([]any)
+		return settings[name] != nil && settings[name] != "" && settings[name] != false && (!isList || len(list) > 0)
+	}
+	switch {
+	case has("remote"):
+		return remote.Run
+	case has("rankSession"):
+		return mpi.Join
+	case request.Command != "launch":
+		return nil
+	case has("launcher"):
+		return starting(mpi.Run)
+	case has("followChild") && !has("noDebug"):
+		return starting(func(ctx context.Context, editor relay.Editor, start relay.Start) error {
+			return follow.Run(ctx, editor, start, Serve)
+		})
+	}
+	return nil
+}
+
+// starting checks the configuration, and builds a lone source file, as a session would before it starts the program.
+func starting(run func(context.Context, relay.Editor, relay.Start) error) relay.Handler {
+	return func(ctx context.Context, editor relay.Editor) error {
+		c, err := launch.Parse("launch", editor.Launch.Arguments)
+		if err != nil {
+			return err
+		}
+		if !c.Starts() {
+			return errors.New("launcher and followChild start a program, so they cannot go with coreFile or target; remove one of them")
+		}
+		if c.NeedsBuild() {
+			if err := c.Build(ctx, func(text string) { editor.Say("%s", strings.TrimSuffix(text, "\n")) }); err != nil {
+				return err
+			}
+		}
+		return run(ctx, editor, relay.Start{CommandLine: append([]string{c.Program}, c.Args.List...), Dir: c.Cwd, Env: c.Environ(), Stdin: c.Stdin})
+	}
+}
