@@ -148,9 +148,9 @@ func TestHungDebugger(t *testing.T) {
 func TestBadRequestsCostOneAnswer(t *testing.T) {
 	c := daptest.Start(t)
 	for want, request := range map[string][2]any{
-		"does not support":  {"nonsense", nil},
-		"no program":        {"continue", nil},
-		"are not valid":     {"setBreakpoints", settings{"breakpoints": 3}},
+		"does not support":   {"nonsense", nil},
+		"no program":         {"continue", nil},
+		"are not valid":      {"setBreakpoints", settings{"breakpoints": 3}},
 		"nothing to restart": {"restart", nil},
 	} {
 		expectWords(t, c.Response(c.Send(request[0].(string), request[1])).Message, want)

@@ -1,7 +1,9 @@
 package dap
 
 import (
+	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -13,11 +15,15 @@ import (
 
 	godap "github.com/google/go-dap"
 
+	"cudalens/dap/view"
 	"cudalens/toolchain/debugger"
 	"cudalens/toolchain/fatbin"
 )
 
-func init() { handle("source", (*session).showListing) }
+func init() {
+	handle("source", (*session).showListing)
+	frameEditors = append(frameEditors, (*session).showListingIfNeeded)
+}
 
 // instructionSize holds for every GPU since Volta.
 const instructionSize = 16
@@ -33,40 +39,57 @@ type listings []listing
 
 var symbolPlace = regexp.MustCompile(`(?m)(?: \+ (\d+))? in section \.text\.(\S+)(?: of (.+))?$`)
 
-// frameSource returns the source and the line, from 1, to show for a frame of the job's thread.
-func (s *session) frameSource(job *debugger.Job, frame debugger.Frame) (*godap.Source, int) {
-	_, missing := os.Stat(frame.File)
-	if s.config.SourcesElsewhere && frame.File != "" && !madeUpName.MatchString(frame.File) {
-		missing = nil
+// showListingIfNeeded points a GPU frame whose source cannot be opened at PTX or SASS.
+func (s *session) showListingIfNeeded(ctx context.Context, frame view.Frame, shown *godap.StackFrame) {
+	if s.sourceIsWithEditor(frame.Frame) {
+		shown.Source.PresentationHint, shown.Source.Origin = "", ""
+		return
 	}
-	if missing == nil || !job.Place().OnGPU() {
-		return s.sourceOf(frame.File), frame.Line
+	if _, err := os.Stat(frame.File); err == nil || !frame.Place.OnGPU() {
+		return
 	}
-	answer, _ := job.Console(fmt.Sprintf("info symbol %#x", frame.Address))
-	place := symbolPlace.FindStringSubmatch(answer)
+	found, line := s.listingAt(ctx, frame.Address)
+	if line == 0 {
+		return
+	}
+	all := stateOf[listings](s)
+	if !slices.Contains(*all, found) {
+		*all = append(*all, found)
+	}
+	stand := &godap.Source{Name: frame.Function + ".sass", SourceReference: slices.Index(*all, found) + 1, Origin: "no debug info; build with -G to see the source"}
+	if frame.File != "" {
+		stand.Origin = fmt.Sprintf("%s:%d is not on this machine; map it with sourceFileMap", frame.File, frame.Line)
+	}
+	if found.ptx != "" {
+		stand.Name = filepath.Base(cmp.Or(frame.File, frame.Function)) + ".ptx"
+	}
+	shown.Source, shown.Line, shown.Column = stand, s.lineOut(line), s.firstColumn()
+}
+
+// sourceIsWithEditor reports whether this session was started over ssh, and the editor's machine should have the file.
+func (s *session) sourceIsWithEditor(frame debugger.Frame) bool {
+	var settings struct{ SourcesElsewhere bool }
+	return json.Unmarshal(s.arguments, &settings) == nil && settings.SourcesElsewhere && frame.IsUsers() && !madeUpName.MatchString(frame.File)
+}
+
+// listingAt returns the listing for an address in device code, and its line there from 1, or 0.
+func (s *session) listingAt(ctx context.Context, address uint64) (listing, int) {
+	var place []string
+	_ = s.debugger.Do(ctx, func(job *debugger.Job) error {
+		answer, err := job.Console(fmt.Sprintf("info symbol %#x", address))
+		place = symbolPlace.FindStringSubmatch(answer)
+		return err
+	})
 	if place == nil {
-		return s.sourceOf(frame.File), frame.Line
+		return listing{}, 0
 	}
 	offset, _ := strconv.ParseUint(place[1], 10, 64)
 	// cuda-gdb keeps a copy of each loaded module.
 	module, _ := os.ReadFile(place[3])
-	ptx, line := fatbin.PTXAt(module, place[2], offset)
-	shown, name := listing{ptx: ptx}, frame.Function+".ptx"
-	if line == 0 {
-		shown, name, line = listing{start: frame.Address - offset}, frame.Function+".sass", int(offset/instructionSize)+1
+	if ptx, line := fatbin.PTXAt(module, place[2], offset); line != 0 {
+		return listing{ptx: ptx}, line
 	}
-	origin := "no debug info; build with -G to see the source"
-	if frame.File != "" {
-		origin = fmt.Sprintf("%s:%d is not on this machine; map it with sourceFileMap", frame.File, frame.Line)
-		if ptx != "" {
-			name = filepath.Base(frame.File) + ".ptx"
-		}
-	}
-	all := stateOf[listings](s)
-	if !slices.Contains(*all, shown) {
-		*all = append(*all, shown)
-	}
-	return &godap.Source{Name: name, SourceReference: slices.Index(*all, shown) + 1, Origin: origin}, line
+	return listing{start: address - offset}, int(offset/instructionSize) + 1
 }
 
 // madeUpName matches what NVRTC and CuPy call a source that came as a string.

@@ -29,7 +29,7 @@ var runtimes = []runtime{
 type Host struct {
 	runtimes []runtime
 	// advice has one entry for each loader that was seen. A program may well use two.
-	advice []string
+	advice   []string
 	compiles bool
 }
 

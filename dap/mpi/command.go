@@ -15,6 +15,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"cudalens/dap/relay"
+	"cudalens/toolchain/launcher"
 	"cudalens/toolchain/proc"
 )
 
@@ -59,9 +60,12 @@ func RankCommand(serve relay.Server) *cobra.Command {
 func (a agent) run(ctx context.Context, commandLine []string) (int, error) {
 	secret := os.Getenv(secretVariable)
 	_ = os.Unsetenv(secretVariable)
-	rank, size, noRank := ownRank()
-	chosen, badRanks := parseSelection(a.ranks)
-	if err := cmp.Or(noRank, badRanks); err != nil {
+	rank, size, ok := launcher.OwnRank()
+	if !ok {
+		return 0, errors.New("the launcher gave this process no rank; use mpirun, mpiexec, srun or torchrun, or a launcher that sets RANK. To debug the child of a script, use followChild")
+	}
+	chosen, err := parseSelection(a.ranks)
+	if err != nil {
 		return 0, err
 	}
 	if rank == 0 && size > 0 && chosen.highest() >= size {
@@ -88,7 +92,7 @@ func (a agent) run(ctx context.Context, commandLine []string) (int, error) {
 
 // withInterpreter does for a Python script what torchrun would have done, with the Python that torchrun runs on.
 func withInterpreter(commandLine []string) []string {
-	if !underTorchrun() || filepath.Ext(commandLine[0]) != ".py" {
+	if !launcher.UnderTorchrun() || filepath.Ext(commandLine[0]) != ".py" {
 		return commandLine
 	}
 	parent, _ := os.ReadFile(fmt.Sprintf("/proc/%d/cmdline", os.Getppid()))

@@ -20,6 +20,7 @@ import (
 
 	"cudalens/dap/relay"
 	"cudalens/shared/source"
+	"cudalens/toolchain/launcher"
 	"cudalens/toolchain/proc"
 )
 
@@ -87,7 +88,7 @@ func (j *job) prepare() error {
 	} else if !j.editorStartsSessions() {
 		return errors.New("this editor does not support child sessions (startDebugging), which each rank needs; update its debug client, or attach to one rank by processId")
 	}
-	launcher, err := findLauncher(j.Launcher[0], j.start)
+	program, err := findLauncher(j.Launcher[0], j.start)
 	if err != nil {
 		return err
 	}
@@ -99,7 +100,7 @@ func (j *job) prepare() error {
 	if err != nil {
 		return err
 	}
-	commandLine := slices.Concat([]string{launcher}, j.Launcher[1:], launcherOptions(j.Launcher),
+	commandLine := slices.Concat([]string{program}, j.Launcher[1:], launcher.Options(j.Launcher),
 		[]string{self, "rank", "--ranks=" + ranks}, reach, []string{"--"}, j.start.CommandLine)
 	j.launcher = relay.NewFamily(j.editor.Conn, commandLine, j.start.Dir, slices.Concat(j.start.Env, env))
 	return nil
@@ -131,17 +132,6 @@ func findLauncher(name string, start relay.Start) (string, error) {
 		}
 	}
 	return "", fmt.Errorf(`the launcher %q was not found; give its full path, and write each of its arguments as a string of its own: ["mpirun", "-np", "4"]`, name)
-}
-
-// launcherOptions keeps torchrun from taking cudalens for a Python script.
-func launcherOptions(launcher []string) []string {
-	has := func(names ...string) bool {
-		return slices.ContainsFunc(launcher, func(word string) bool { return slices.Contains(names, filepath.Base(word)) })
-	}
-	if has("torchrun", "torch.distributed.run") && !has("--no-python", "--no_python") {
-		return []string{"--no-python"}
-	}
-	return nil
 }
 
 // listen returns the options and the environment with which a rank finds the job.

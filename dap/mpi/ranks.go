@@ -2,9 +2,7 @@ package mpi
 
 import (
 	"encoding/json"
-	"errors"
 	"fmt"
-	"os"
 	"strconv"
 	"strings"
 )
@@ -81,32 +79,4 @@ func named(ranks []int) string {
 		return "rank " + label(ranks)
 	}
 	return "ranks " + label(ranks)
-}
-
-// underTorchrun reports whether torchrun started this process.
-func underTorchrun() bool { return os.Getenv("TORCHELASTIC_RUN_ID") != "" }
-
-// ownRank reads this process's rank and the job's size, 0 if unknown, from the innermost launcher.
-// Slurm comes late because it also starts the daemons of the others.
-func ownRank() (rank, size int, err error) {
-	variables := [][2]string{
-		{"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"},
-		{"PMI_RANK", "PMI_SIZE"},
-		{"MV2_COMM_WORLD_RANK", "MV2_COMM_WORLD_SIZE"},
-		{"PMIX_RANK", ""},
-		{"PALS_RANKID", ""},
-		{"FLUX_TASK_RANK", "FLUX_JOB_SIZE"},
-		{"SLURM_PROCID", "SLURM_NTASKS"},
-		{"RANK", "WORLD_SIZE"},
-	}
-	if underTorchrun() {
-		variables = variables[len(variables)-1:]
-	}
-	for _, names := range variables {
-		if rank, err := strconv.Atoi(os.Getenv(names[0])); err == nil {
-			size, _ := strconv.Atoi(os.Getenv(names[1]))
-			return rank, size, nil
-		}
-	}
-	return 0, 0, errors.New("the launcher gave this process no rank; use mpirun, mpiexec, srun or torchrun, or a launcher that sets RANK. To debug the child of a script, use followChild")
 }
