@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"regexp"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -14,6 +15,11 @@ import (
 
 	"cudalens/dap/relay"
 )
+
+// The child is held by SIGSTOP, and the SIGCONT that frees it is no news to the user.
+const ignoreContinue = "handle SIGCONT nostop noprint nopass"
+
+var ignoreContinueEcho = regexp.MustCompile(`^Signal .*\nSIGCONT .*\n$`)
 
 type follower struct {
 	editor      relay.Editor
@@ -71,9 +77,11 @@ func (f *follower) startSession(ctx context.Context, serve relay.Server) (stop f
 	go func() {
 		defer f.finish()
 		f.session.Listen(func(message relay.Message) {
-			if message.Event == "terminated" {
+			switch {
+			case message.Event == "terminated":
 				f.finish()
-			} else {
+			case message.Event == "output" && ignoreContinueEcho.MatchString(relay.Body[struct{ Output string }](message).Output):
+			default:
 				f.session.Forward(message, f.editor.Conn)
 			}
 		})
@@ -143,11 +151,10 @@ func (f *follower) follow(stdin string, traced chan<- error) {
 func (f *follower) attach(pid int) {
 	child := inspect(pid)
 	f.editor.Say("Debugging process %d: %s", pid, strings.Join(child.commandLine, " "))
-	// The process is held by SIGSTOP, and the SIGCONT that frees it is no news to the user.
 	commands := relay.Arguments[struct{ InitCommands []any }](f.editor.Launch).InitCommands
 	configuration := relay.Edited(relay.WithoutStart(f.editor.Launch.Arguments), relay.Object{
 		"followChild": nil, "request": "attach", "processId": pid, "program": child.executable,
-		"initCommands": append([]any{"handle SIGCONT nostop noprint nopass"}, commands...),
+		"initCommands": append([]any{ignoreContinue}, commands...),
 	})
 	f.session.Ask(relay.Request("attach", configuration), func(reply relay.Message) {
 		if err := reply.Err(); err != nil {

@@ -89,7 +89,7 @@ func TestCrashingRank(t *testing.T) {
 		t.Fatalf("rank 2 stopped at %+v", stop)
 	}
 	// Open MPI's own handler raises the signal a second time.
-	j.ranks[2].Do("evaluate", object{"expression": "-exec handle SIGSEGV nostop", "context": "repl"})
+	j.ranks[2].Step("continue")
 	j.ranks[2].Resume("continue")
 	if status := j.expectEnd(); status != 139 {
 		t.Errorf("status %d", status)
