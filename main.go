@@ -13,7 +13,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"cudalens/dap"
-	"cudalens/dap/mpi"
 	"cudalens/editors/setup"
 	"cudalens/lsp"
 	"cudalens/lsp/check"
@@ -57,7 +56,6 @@ func rootCommand() *cobra.Command {
 		lsp.Commands(),
 		check.Commands(),
 		dap.Commands(),
-		mpi.Commands(),
 		nvcc.Commands(),
 		fatbin.Commands(),
 		triage.Commands(),

@@ -1,6 +1,62 @@
+// Package check is `cudalens check`: the editor's findings, with no editor.
 package check
 
-import "github.com/spf13/cobra"
+import (
+	"fmt"
+	"os"
 
-// Commands returns the commands that this package fronts.
-func Commands() []*cobra.Command { return nil }
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"cudalens/shared/finding"
+)
+
+// Commands returns `cudalens check`.
+func Commands() []*cobra.Command {
+	var compile bool
+	command := &cobra.Command{
+		Use:   "check [PATH...]",
+		Short: "Report CUDA mistakes and build problems in files or folders",
+		Example: "  cudalens check\n" +
+			"  cudalens check --compile src/blur.cu\n" +
+			"  cudalens check --format sarif > cudalens.sarif",
+	}
+	format := finding.FormatFlag(command, finding.SARIF)
+	command.Flags().BoolVar(&compile, "compile", false, "also run nvcc on each CUDA source, with only the harmless options of its build")
+	command.RunE = func(command *cobra.Command, paths []string) error {
+		if len(paths) == 0 {
+			paths = []string{"."}
+		}
+		files, err := collect(command.Context(), paths)
+		if err != nil {
+			return err
+		}
+		findings, err := checkAll(command.Context(), files, compile, showProgress)
+		if err != nil {
+			return err
+		}
+		if *format == finding.Text {
+			defer fmt.Fprintf(command.ErrOrStderr(), "%s in %s\n", counted(len(findings), "finding"), counted(len(files), "file"))
+		}
+		return finding.Write(command.OutOrStdout(), *format, findings)
+	}
+	return []*cobra.Command{command}
+}
+
+func showProgress(done, total int) {
+	if !term.IsTerminal(int(os.Stderr.Fd())) {
+		return
+	}
+	const clearLine = "\r\x1b[K"
+	fmt.Fprint(os.Stderr, clearLine)
+	if done < total {
+		fmt.Fprintf(os.Stderr, "Checking %d of %d files", done+1, total)
+	}
+}
+
+func counted(count int, noun string) string {
+	if count != 1 {
+		noun += "s"
+	}
+	return fmt.Sprint(count, " ", noun)
+}

@@ -6,6 +6,7 @@ import (
 	"context"
 
 	"cudalens/lsp/workspace"
+	"cudalens/parser/lint"
 	"cudalens/parser/sema"
 	"cudalens/parser/summary"
 	"cudalens/shared/finding"
@@ -24,7 +25,7 @@ func File(ctx context.Context, d workspace.Document, added ...finding.Finding) [
 	if d.IsSource() || d.Build().Affects(d.Path) {
 		findings = append(findings, d.EditedBuild().Findings(d.Path, d.Text)...)
 	}
-	findings = d.Settings.Apply(append(findings, added...))
+	findings = lint.Unsilenced(d.Text, d.Settings.Apply(append(findings, added...)))
 	finding.Sort(findings)
 	return findings
 }
@@ -41,6 +42,7 @@ func inSource(ctx context.Context, d workspace.Document) (findings []finding.Fin
 	for _, problem := range file.Problems {
 		limit(problem.Span, problem.Message)
 	}
+	findings = append(findings, lint.File(ctx, file, func(flag string) []finding.Fix { return d.EditedBuild().AddFlag(d.Path, flag) })...)
 	if missing, ok := d.EditedBuild().MissingDeviceDebug(d.Path); ok {
 		if function := firstDeviceFunction(file); function != nil {
 			missing.Place = finding.PlaceOf(d.Path, d.Lines, function.Location().Span)

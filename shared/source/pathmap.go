@@ -6,7 +6,11 @@ import "path/filepath"
 type PathMap map[string]string
 
 // Local returns where a built path is here. The longest matching entry wins.
+// A bare file name matches in any folder, since NVRTC records its sources below whatever folder the program ran in.
 func (m PathMap) Local(built string) string {
+	if local, ok := m[filepath.Base(built)]; ok {
+		return local
+	}
 	longest, local := -1, built
 	for from, to := range m {
 		if len(from) > longest && Within(from, built) {

@@ -1,0 +1,104 @@
+package check
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"runtime"
+	"slices"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"cudalens/lsp/diagnose"
+	"cudalens/lsp/workspace"
+	"cudalens/parser/lint"
+	"cudalens/shared/bug"
+	"cudalens/shared/config"
+	"cudalens/shared/finding"
+	"cudalens/shared/source"
+	"cudalens/toolchain/build"
+)
+
+// file is one file to check, in its project.
+type file struct {
+	project *workspace.Snapshot
+	path    string
+}
+
+// collect turns the user's paths into files: each folder's sources and build files, and each file named.
+func collect(ctx context.Context, paths []string) ([]file, error) {
+	var files []file
+	projects, seen := map[string]*workspace.Snapshot{}, map[string]bool{}
+	for _, given := range paths {
+		path, root := source.Canonical(given), config.Root(given)
+		info, err := os.Stat(path)
+		if err != nil {
+			return nil, fmt.Errorf("cannot check %s (%w); name a file or folder that exists", given, err)
+		}
+		if projects[root] == nil {
+			settings, err := config.Load(root, nil)
+			if err != nil {
+				return nil, err
+			}
+			projects[root] = workspace.Load(ctx, settings)
+		}
+		project, candidates := projects[root], []string{path}
+		if info.IsDir() {
+			candidates = slices.Concat(project.Sources(), project.Build().BuildFiles())
+		} else if source.KindOf(path) == source.Other && !build.IsBuildFile(path) {
+			return nil, fmt.Errorf("%s is not a CUDA, C++ or build file; for a built program, use cudalens inspect", given)
+		}
+		for _, candidate := range candidates {
+			if source.Within(path, candidate) && !seen[candidate] {
+				seen[candidate] = true
+				files = append(files, file{project, candidate})
+			}
+		}
+	}
+	return files, nil
+}
+
+func checkAll(ctx context.Context, files []file, compile bool, progress func(done, total int)) ([]finding.Finding, error) {
+	var (
+		lock sync.Mutex // guards all and done
+		all  []finding.Finding
+		done int
+	)
+	progress(0, len(files))
+	defer progress(len(files), len(files))
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for _, f := range files {
+		group.Go(func() error {
+			findings, err := f.check(ctx, compile)
+			lock.Lock()
+			defer lock.Unlock()
+			all, done = append(all, findings...), done+1
+			progress(done, len(files))
+			return err
+		})
+	}
+	err := group.Wait()
+	finding.Sort(all)
+	// A header's compile error comes once from each source that includes it.
+	return slices.CompactFunc(all, func(a, b finding.Finding) bool { return a.Place == b.Place && a.Message == b.Message }), err
+}
+
+func (f file) check(ctx context.Context, compile bool) (findings []finding.Finding, err error) {
+	defer bug.Recover(&err)
+	if err := ctx.Err(); err != nil {
+		return nil, fmt.Errorf("stopped before every file was checked: %w", err)
+	}
+	document, err := f.project.Document(f.path)
+	if err != nil {
+		message := fmt.Sprintf("Not checked: %v. Correct that, or list the file under the exclude setting.", err)
+		return []finding.Finding{{Place: finding.Place{File: f.path, Line: 1, Column: 1}, Severity: finding.Warning, Code: "unreadable-file", Message: message}}, nil
+	}
+	findings = diagnose.File(ctx, document)
+	if !compile || source.KindOf(f.path) != source.CUDASource {
+		return findings, nil
+	}
+	result, err := f.project.Build().Compile(ctx, f.path)
+	return append(findings, lint.Unsilenced(document.Text, f.project.Settings.Apply(result.Findings))...), err
+}

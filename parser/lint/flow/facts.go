@@ -1,0 +1,155 @@
+// Package flow follows values through a file's functions, into simple helpers and through launches into kernels.
+// It records what it is sure of as Facts. Where paths disagree or the work budget ends, a value is simply unknown.
+package flow
+
+import (
+	"context"
+	"slices"
+
+	"cudalens/parser/sema"
+	"cudalens/parser/summary"
+	"cudalens/parser/syntax"
+)
+
+// Facts are what happens when the file's functions run.
+type Facts struct {
+	Runs        []*Run
+	Accesses    []Access
+	Frees       []Access
+	Copies      []Copy
+	Barriers    []Barrier
+	Allocations []*Allocation
+}
+
+// Site is a node together with the calls that led to it.
+type Site struct {
+	Node  *syntax.Node
+	calls []*syntax.Node
+	// guarded is the number of calls above the innermost condition that may keep the node from running, or -1.
+	guarded int
+}
+
+// SeenFrom returns the node that leads to s in the innermost function that also holds cause,
+// and whether s is sure to follow once that node runs.
+func (s Site) SeenFrom(cause Site) (*syntax.Node, bool) {
+	shared := 0
+	for shared < min(len(s.calls), len(cause.calls)) && s.calls[shared] == cause.calls[shared] {
+		shared++
+	}
+	if shared == len(s.calls) {
+		return s.Node, true
+	}
+	return s.calls[shared], s.guarded <= shared
+}
+
+// Caller returns the call through which the site's function was reached, or nil.
+func (s Site) Caller() *syntax.Node {
+	if len(s.calls) == 0 {
+		return nil
+	}
+	return s.calls[len(s.calls)-1]
+}
+
+// Space is where an allocation lives.
+type Space int
+
+// The spaces. Pageable is ordinary host memory.
+const (
+	UnknownSpace Space = iota
+	Pageable
+	Pinned
+	Device
+	Managed
+)
+
+// Allocation is one piece of memory.
+type Allocation struct {
+	Site
+	Space Space
+	// Sizes are the byte counts that were given for it.
+	Sizes []Size
+	// extents are the sizes in bytes that it is known to have or need, and lengths the same in elements.
+	extents, lengths []Amount
+}
+
+// Holds reports whether the memory has, or is used as if it had, count elements of the given size.
+func (a *Allocation) Holds(count Amount, size int64) bool {
+	return slices.ContainsFunc(a.lengths, count.Equals) || slices.ContainsFunc(a.extents, count.Times(size).Equals)
+}
+
+func (a *Allocation) extendTo(bytes Amount) {
+	if bytes.valid && !slices.Contains(a.extents, bytes) {
+		a.extents = append(a.extents, bytes)
+	}
+}
+
+func (a *Allocation) addSize(size Size) {
+	a.Sizes = append(a.Sizes, size)
+	a.extendTo(size.Value.Amount)
+}
+
+// Size is a byte count passed to the runtime, for memory with elements of type Element.
+type Size struct {
+	Site
+	Value   Value
+	Element *sema.Type
+}
+
+// Access is a read, write or release of memory by host code.
+type Access struct {
+	Site
+	Memory *Allocation
+}
+
+// Copy is a call of cudaMemcpy or its kin. Either side may be nil.
+type Copy struct {
+	Site
+	To, From *Allocation
+	Kind     *syntax.Node
+}
+
+// Barrier is a block-wide barrier below a condition on which the threads of a block differ.
+type Barrier struct {
+	Site
+	Condition Site
+}
+
+// Run is one run of a kernel. Its Node is the launch, or nil for device code that the file never launches.
+type Run struct {
+	Site
+	Kernel   *sema.Entity
+	Bindings *sema.Bindings
+	// Config holds the values between <<< and >>>.
+	Config    []Value
+	Arguments []Argument
+	// Touched is the memory that the kernel uses, or hands to code that could not be followed.
+	Touched map[*Allocation]bool
+	// Followed says that the kernel's body was available.
+	Followed bool
+	// StaticShared gives the size of each __shared__ variable that is sure to be read.
+	StaticShared map[*sema.Entity]int64
+	// DynamicShared is an extern __shared__ array that is sure to be used, or nil.
+	DynamicShared *sema.Entity
+}
+
+// Argument is a value and the expression that gave it.
+type Argument struct {
+	Node *syntax.Node
+	Value
+}
+
+// Trace runs each of the file's functions, either from a caller or on its own.
+func Trace(ctx context.Context, file *sema.File) *Facts {
+	m := &machine{ctx: ctx, file: file, facts: &Facts{}, visited: map[*syntax.Node]bool{}, fileSteps: maxFileSteps}
+	// Callers tend to follow what they call, and know more about its arguments.
+	functions := slices.Clone(file.Functions())
+	slices.Reverse(functions)
+	for _, space := range []summary.Flags{summary.Host, summary.Global, summary.Device} {
+		for _, function := range functions {
+			if function.Space() == space && !m.visited[function.Body()] {
+				m.runAlone(function)
+			}
+		}
+	}
+	return m.facts
+}

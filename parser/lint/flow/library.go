@@ -1,0 +1,193 @@
+package flow
+
+import (
+	"slices"
+	"strings"
+
+	"cudalens/parser/sema"
+	"cudalens/parser/syntax"
+)
+
+// allocators store a pointer through their first argument. size is the position of the byte count, or 0.
+var allocators = map[string]struct {
+	space Space
+	size  int
+}{
+	"cudaMalloc": {Device, 1}, "cudaMallocAsync": {Device, 1}, "cudaMallocPitch": {Device, 0},
+	"cudaMallocManaged": {Managed, 1}, "cudaMallocHost": {Pinned, 1}, "cudaHostAlloc": {Pinned, 1},
+}
+
+// dereferencers read or write through that many of their first arguments.
+var dereferencers = map[string]int{"memcpy": 2, "memmove": 2, "memcmp": 2, "memset": 1, "fread": 1, "fwrite": 1, "strlen": 1, "strcpy": 2}
+
+// callLibrary models a function of the runtime or the C and C++ libraries, and reports whether it knows it.
+func (m *machine) callLibrary(call *syntax.Node, name string, object Value, arguments []Argument) (Value, bool) {
+	if method := call.Child("function"); method.Is("field_expression") {
+		return m.callMethod(call, name, m.file.TypeOf(method.Child("argument")), object)
+	}
+	count := len(arguments)
+	arguments = append(slices.Clip(arguments), make([]Argument, 7)...)
+	if allocator, found := allocators[name]; found && m.run == nil {
+		m.allocateThrough(call, arguments[0], allocator.space, arguments[allocator.size], allocator.size > 0)
+		return Value{}, true
+	}
+	for _, argument := range arguments[:dereferencers[name]] {
+		m.access(argument.Node, argument.Memory)
+	}
+	switch name {
+	case "exit", "abort", "_exit", "terminate", "__trap":
+		m.state = nil
+	case "min", "max":
+		return combine(name, arguments[0].Value, arguments[1].Value), count == 2
+	case "malloc":
+		return m.allocateOnHost(call, arguments[0].Amount), true
+	case "calloc":
+		return m.allocateOnHost(call, arguments[0].product(arguments[1].Amount)), true
+	case "free":
+		m.free(call, arguments[0].Value)
+	case "cudaHostRegister":
+		if arguments[0].Memory != nil {
+			arguments[0].Memory.Space = Pinned
+		}
+	case "cudaMemcpy", "cudaMemcpyAsync":
+		m.facts.Copies = append(m.facts.Copies, Copy{m.site(call), arguments[0].Memory, arguments[1].Memory, arguments[3].Node})
+		m.measure(arguments[0], arguments[2])
+		m.measure(arguments[1], arguments[2])
+		m.store(arguments[0].target, Value{})
+	case "cudaMemcpy2D", "cudaMemcpy2DAsync":
+		m.facts.Copies = append(m.facts.Copies, Copy{m.site(call), arguments[0].Memory, arguments[2].Memory, arguments[6].Node})
+		m.store(arguments[0].target, Value{})
+	case "cudaMemset", "cudaMemsetAsync":
+		m.measure(arguments[0], arguments[2])
+	case "__syncthreads", "__syncthreads_count", "__syncthreads_and", "__syncthreads_or":
+		m.barrier(call)
+	case "sync":
+		return m.callMethod(call, name, m.file.TypeOf(arguments[0].Node), Value{})
+	default:
+		return Value{}, false
+	}
+	return Value{}, true
+}
+
+func (m *machine) callMethod(call *syntax.Node, name string, t *sema.Type, object Value) (Value, bool) {
+	if class := className(t); strings.HasPrefix(class, "cooperative_groups::") && strings.HasSuffix(class, "::thread_block") && name == "sync" {
+		m.barrier(call)
+		return Value{}, true
+	}
+	if containerSpace(t) == UnknownSpace || object.Memory == nil {
+		return Value{}, false
+	}
+	switch name {
+	case "data":
+		return Value{Memory: object.Memory}, true
+	case "size":
+		size := m.symbol()
+		object.Memory.lengths = append(object.Memory.lengths, size.Amount)
+		return size, true
+	}
+	return Value{}, false
+}
+
+// containerSpace says where a container keeps its elements. With an allocator of its own, that could be anywhere.
+func containerSpace(t *sema.Type) Space {
+	space := map[string]Space{"std::vector": Pageable, "thrust::host_vector": Pageable, "thrust::device_vector": Device}[className(t)]
+	if space == UnknownSpace {
+		return space
+	}
+	if _, allocator, given := strings.Cut(t.String(), ","); given && !strings.Contains(allocator, " allocator<") {
+		return UnknownSpace
+	}
+	return space
+}
+
+func (m *machine) newContainer(node *syntax.Node, space Space, arguments []Argument) Value {
+	memory := m.allocate(node, space)
+	if len(arguments) > 0 && arguments[0].Node.Parent.Is("argument_list") {
+		memory.lengths = []Amount{arguments[0].Amount}
+	}
+	return Value{Memory: memory}
+}
+
+func (m *machine) evaluateNew(node *syntax.Node) Value {
+	t := m.file.TypeOf(node)
+	length := m.evaluate(node.Child("declarator").Child("length"))
+	m.construct(node, &sema.Type{}, node.Child("arguments").Children())
+	// A class may have an operator new of its own, as those for managed memory do.
+	if node.Child("placement") != nil || t.Kind != sema.Pointer || t.Elem.Kind != sema.Builtin && !isPlainStruct(t.Elem) {
+		return Value{}
+	}
+	size, _ := t.Elem.Size()
+	return m.allocateOnHost(node, length.Times(size))
+}
+
+func isPlainStruct(t *sema.Type) bool {
+	return t.Kind == sema.ClassType && t.Entity != nil && t.Entity.Node() != nil &&
+		!contains(t.Entity.Node(), "base_class_clause", "operator_name")
+}
+
+func (m *machine) allocateOnHost(node *syntax.Node, size Amount) Value {
+	if m.run != nil {
+		return Value{}
+	}
+	memory := m.allocate(node, Pageable)
+	memory.extendTo(size)
+	return Value{Memory: memory}
+}
+
+func (m *machine) allocateThrough(call *syntax.Node, pointer Argument, space Space, size Argument, sized bool) {
+	memory := m.allocate(call, space)
+	m.store(pointer.target, Value{Memory: memory})
+	if t := m.file.TypeOf(withoutCasts(pointer.Node)); sized && t.Kind == sema.Pointer && t.Elem.Kind == sema.Pointer {
+		memory.addSize(Size{m.site(size.Node), size.Value, t.Elem.Elem})
+	}
+}
+
+// measure notes a byte count that was given for a pointer.
+func (m *machine) measure(pointer, size Argument) {
+	if t := m.file.TypeOf(withoutCasts(pointer.Node)); pointer.Memory != nil && (t.Kind == sema.Pointer || t.Kind == sema.Array) {
+		pointer.Memory.addSize(Size{m.site(size.Node), size.Value, t.Elem})
+	}
+}
+
+func withoutCasts(node *syntax.Node) *syntax.Node {
+	for {
+		switch node = Unwrap(node); {
+		case node.Is("cast_expression"):
+			node = node.Child("value")
+		case node.Is("call_expression") && len(node.Child("arguments").Children()) == 1 &&
+			slices.Contains([]string{"static_cast", "reinterpret_cast"}, CalleeName(node).Text()):
+			node = node.Child("arguments").Children()[0]
+		default:
+			return node
+		}
+	}
+}
+
+func (m *machine) access(node *syntax.Node, memory *Allocation) {
+	m.touch(memory)
+	if m.run == nil && memory != nil && memory.Space == Device && m.state != nil {
+		m.facts.Accesses = append(m.facts.Accesses, Access{m.site(node), memory})
+	}
+}
+
+func (m *machine) touch(memory *Allocation) {
+	if m.run != nil && memory != nil {
+		m.run.Touched[memory] = true
+	}
+}
+
+func (m *machine) free(node *syntax.Node, pointer Value) {
+	if m.run == nil && pointer.Memory != nil {
+		m.facts.Frees = append(m.facts.Frees, Access{m.site(node), pointer.Memory})
+	}
+}
+
+func (m *machine) barrier(call *syntax.Node) {
+	for _, enclosing := range slices.Backward(m.branches) {
+		m.steps -= enclosing.condition.cost
+		if m.run != nil && m.run.diverges(enclosing.condition) {
+			m.facts.Barriers = append(m.facts.Barriers, Barrier{m.site(call), enclosing.Site})
+			return
+		}
+	}
+}

@@ -1,0 +1,193 @@
+package flow
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strconv"
+
+	"cudalens/parser/sema"
+	"cudalens/parser/summary"
+	"cudalens/parser/syntax"
+)
+
+// The work budget, in nodes visited.
+const (
+	maxFunctionSteps = 40_000
+	maxFileSteps     = 400_000
+	maxCallDepth     = 5
+	maxNesting       = 200
+)
+
+// place is a variable, or a field within one.
+type place struct {
+	root *sema.Entity
+	path []string
+}
+
+func (p place) field(name string) *place { return &place{p.root, append(slices.Clip(p.path), name)} }
+
+// state maps variables to values. A nil state is a point that is never reached.
+type state map[*sema.Entity]Value
+
+func joinStates(a, b state) state {
+	if a == nil {
+		return b
+	}
+	if b != nil {
+		for variable, value := range a {
+			a[variable] = join(value, b[variable])
+		}
+	}
+	return a
+}
+
+// frame is one call in progress.
+type frame struct {
+	function *sema.Entity
+	bindings *sema.Bindings
+	this     *place
+	// guards counts the undecided conditions that the current node depends on.
+	guards int
+	// returned joins the states at each return so far, and result their values.
+	returned state
+	result   Value
+}
+
+type branch struct {
+	Site
+	condition *sample
+}
+
+type machine struct {
+	ctx     context.Context
+	file    *sema.File
+	facts   *Facts
+	visited map[*syntax.Node]bool
+
+	state   state
+	frames  []*frame
+	calls   []*syntax.Node
+	aliases map[*sema.Entity]*place
+	// escaped variables may change behind our back, so nothing is remembered about them.
+	escaped map[*sema.Entity]bool
+	storage map[*sema.Entity]*Allocation
+
+	// run is the kernel run in progress, or nil in host code; branches are its conditions that depend on the thread.
+	run      *Run
+	branches []branch
+
+	steps, fileSteps, nesting, symbols int
+}
+
+func (m *machine) runAlone(function *sema.Entity) {
+	m.state, m.steps = state{}, maxFunctionSteps
+	m.aliases, m.escaped, m.storage = map[*sema.Entity]*place{}, map[*sema.Entity]bool{}, map[*sema.Entity]*Allocation{}
+	entry := &frame{function: function, this: &place{root: function}}
+	if function.Space() == summary.Host {
+		m.enter(entry, nil)
+		return
+	}
+	m.runKernel(&Run{Kernel: function}, entry)
+}
+
+// spend takes one step from the budget. Once it is used up, the current point counts as never reached.
+func (m *machine) spend() bool {
+	m.steps--
+	m.fileSteps--
+	if m.steps < 0 || m.fileSteps < 0 || m.nesting > maxNesting || m.steps%256 == 0 && m.ctx.Err() != nil {
+		m.steps, m.state = 0, nil
+	}
+	return m.state != nil
+}
+
+func (m *machine) frame() *frame { return m.frames[len(m.frames)-1] }
+
+func (m *machine) site(node *syntax.Node) Site {
+	guarded := len(m.frames) - 1
+	for guarded >= 0 && m.frames[guarded].guards == 0 {
+		guarded--
+	}
+	return Site{node, slices.Clone(m.calls), guarded}
+}
+
+func (m *machine) fork() state {
+	m.steps -= len(m.state) / 8
+	return maps.Clone(m.state)
+}
+
+// symbol is a number that is not known, but equal to itself.
+func (m *machine) symbol() Value {
+	m.symbols++
+	return Value{Amount: Amount{1, "s" + strconv.Itoa(m.symbols), true}, sample: guessedSample}
+}
+
+// unknown stands for a value of the given type that comes from outside.
+func (m *machine) unknown(node *syntax.Node, t *sema.Type) Value {
+	switch t = t.Unref(); {
+	case isInteger(t):
+		return m.symbol()
+	case t.Kind == sema.Pointer:
+		return Value{Memory: m.allocate(node, UnknownSpace)}
+	}
+	return Value{}
+}
+
+func (m *machine) allocate(node *syntax.Node, space Space) *Allocation {
+	allocation := &Allocation{Site: m.site(node), Space: space}
+	m.facts.Allocations = append(m.facts.Allocations, allocation)
+	return allocation
+}
+
+func (m *machine) load(p *place) Value {
+	value := m.state[p.root]
+	for _, name := range p.path {
+		value = value.fields[name]
+	}
+	return value
+}
+
+func (m *machine) store(p *place, value Value) {
+	if p != nil && m.state != nil && !m.escaped[p.root] {
+		m.state[p.root] = m.state[p.root].with(p.path, value)
+	}
+}
+
+// escape gives up on whatever a value points to.
+func (m *machine) escape(value Value) {
+	if value.target != nil {
+		m.abandon(value.target)
+	}
+	for _, field := range value.fields {
+		m.escape(field)
+	}
+}
+
+func (m *machine) abandon(p *place) {
+	if p != nil {
+		m.escaped[p.root] = true
+		delete(m.state, p.root)
+	}
+}
+
+// forgetShared forgets what other functions can change: globals and the fields of this.
+func (m *machine) forgetShared() {
+	maps.DeleteFunc(m.state, func(variable *sema.Entity, _ Value) bool {
+		return variable.Kind != summary.Local && variable.Kind != summary.Parameter
+	})
+}
+
+func isInteger(t *sema.Type) bool {
+	return t.Kind == sema.EnumType || t.Kind == sema.Builtin && !isReal(t) && t.Name != "void"
+}
+
+func isReal(t *sema.Type) bool {
+	return t.Kind == sema.Builtin && (t.Name == "float" || t.Name == "double" || t.Name == "long double")
+}
+
+func className(t *sema.Type) string {
+	if t = t.Unref(); t.Kind != sema.ClassType || t.Entity == nil {
+		return ""
+	}
+	return t.Entity.QualifiedName()
+}

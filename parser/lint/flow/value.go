@@ -1,0 +1,179 @@
+package flow
+
+import (
+	"maps"
+	"slices"
+	"strings"
+)
+
+// Amount is Factor times the unknown quantity named by Term, or a constant when Term is empty. The zero Amount is unknown.
+type Amount struct {
+	Factor int64
+	Term   string
+	valid  bool
+}
+
+const maxTermLength = 200
+
+// Constant returns the amount if it is a known number.
+func (a Amount) Constant() (int64, bool) { return a.Factor, a.valid && a.Term == "" }
+
+// Equals reports whether two amounts are sure to be the same.
+func (a Amount) Equals(b Amount) bool { return a.valid && a == b }
+
+// Times scales the amount.
+func (a Amount) Times(factor int64) Amount { return a.product(Amount{factor, "", true}) }
+
+func (a Amount) product(b Amount) Amount {
+	factor := a.Factor * b.Factor
+	if !a.valid || !b.valid || len(a.Term)+len(b.Term) > maxTermLength || a.Factor != 0 && factor/a.Factor != b.Factor {
+		return Amount{}
+	}
+	terms := strings.Fields(a.Term + " " + b.Term)
+	slices.Sort(terms)
+	return Amount{factor, strings.Join(terms, " "), true}
+}
+
+// Value is what is known about an expression. The zero Value knows nothing.
+type Value struct {
+	Amount
+	// Scaled says that a sizeof, or a number that looks like one, went into the amount.
+	Scaled bool
+	// Memory is what a pointer or container leads into.
+	Memory *Allocation
+
+	// below is a limit that the value is known to run up to.
+	below  Amount
+	target *place
+	// fields is never changed once it is part of a Value.
+	fields map[string]Value
+	sample *sample
+}
+
+func number(n int64) Value {
+	return Value{Amount: Amount{n, "", true}, sample: &sample{at: func(*thread) int64 { return n }}}
+}
+
+func truth(holds bool) int64 {
+	if holds {
+		return 1
+	}
+	return 0
+}
+
+var axes = [3]string{"x", "y", "z"}
+
+// Dims reads the value as a dim3.
+func (v Value) Dims() [3]Value {
+	if v.fields == nil && v.valid {
+		return [3]Value{v, number(1), number(1)}
+	}
+	return [3]Value{v.fields["x"], v.fields["y"], v.fields["z"]}
+}
+
+func (v Value) with(path []string, part Value) Value {
+	if len(path) == 0 {
+		return part
+	}
+	fields := map[string]Value{}
+	maps.Copy(fields, v.fields)
+	fields[path[0]] = fields[path[0]].with(path[1:], part)
+	return Value{fields: fields}
+}
+
+func (v Value) isNull() bool {
+	n, known := v.Constant()
+	return known && n == 0
+}
+
+func (v Value) isUnknown() bool {
+	return !v.valid && v.Memory == nil && v.target == nil && v.fields == nil && v.sample == nil
+}
+
+// join keeps what holds for both values. A null pointer leads nowhere, so the other side's memory stands.
+func join(a, b Value) Value {
+	var both Value
+	if a.Equals(b.Amount) {
+		both.Amount, both.Scaled = a.Amount, a.Scaled || b.Scaled
+	}
+	if a.sample == b.sample || both.valid {
+		both.sample = a.sample
+	}
+	if a.below == b.below {
+		both.below = a.below
+	}
+	if a.target == b.target {
+		both.target = a.target
+	}
+	switch {
+	case a.Memory == b.Memory || b.isNull():
+		both.Memory = a.Memory
+	case a.isNull():
+		both.Memory = b.Memory
+	}
+	if a.fields != nil && b.fields != nil {
+		both.fields = map[string]Value{}
+		for name, field := range a.fields {
+			both.fields[name] = join(field, b.fields[name])
+		}
+	}
+	return both
+}
+
+// combine applies a binary operator.
+func combine(operator string, a, b Value) Value {
+	if a.Memory != nil || b.Memory != nil {
+		return pointerArithmetic(operator, a, b)
+	}
+	apply, known := operators[operator]
+	if !known {
+		return Value{}
+	}
+	result := Value{Scaled: a.Scaled || b.Scaled, sample: combineSamples(apply, a.sample, b.sample)}
+	x, xKnown := a.Constant()
+	y, yKnown := b.Constant()
+	switch {
+	case operator == "*":
+		result.Amount = a.product(b.Amount)
+	// Types are not tracked, so a negative operand might really be a large unsigned one.
+	case xKnown && yKnown && x >= 0 && y >= 0 && (y != 0 || operator != "/" && operator != "%"):
+		result.Amount = Amount{apply(x, y), "", true}
+	case operator == "/" && yKnown && y > 0 && a.valid && a.Factor%y == 0:
+		result.Amount = Amount{a.Factor / y, a.Term, true}
+	}
+	return result
+}
+
+func pointerArithmetic(operator string, a, b Value) Value {
+	switch {
+	case (operator == "+" || operator == "-") && b.Memory == nil:
+		return Value{Memory: a.Memory}
+	case operator == "+" && a.Memory == nil:
+		return Value{Memory: b.Memory}
+	}
+	return Value{}
+}
+
+var operators = map[string]func(x, y int64) int64{
+	"+":  func(x, y int64) int64 { return x + y },
+	"-":  func(x, y int64) int64 { return x - y },
+	"*":  func(x, y int64) int64 { return x * y },
+	"/":  func(x, y int64) int64 { return x / max(y, 1) },
+	"%":  func(x, y int64) int64 { return x % max(y, 1) },
+	"&":  func(x, y int64) int64 { return x & y },
+	"|":  func(x, y int64) int64 { return x | y },
+	"^":  func(x, y int64) int64 { return x ^ y },
+	"<<": func(x, y int64) int64 { return x << (y & 63) },
+	">>": func(x, y int64) int64 { return x >> (y & 63) },
+	"<":  func(x, y int64) int64 { return truth(x < y) },
+	"<=": func(x, y int64) int64 { return truth(x <= y) },
+	">":  func(x, y int64) int64 { return truth(x > y) },
+	">=": func(x, y int64) int64 { return truth(x >= y) },
+	"==": func(x, y int64) int64 { return truth(x == y) },
+	"!=": func(x, y int64) int64 { return truth(x != y) },
+	"&&": func(x, y int64) int64 { return truth(x != 0 && y != 0) },
+	"||": func(x, y int64) int64 { return truth(x != 0 || y != 0) },
+	// These two stand for the functions of the same name.
+	"min": func(x, y int64) int64 { return min(x, y) },
+	"max": func(x, y int64) int64 { return max(x, y) },
+}

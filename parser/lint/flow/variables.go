@@ -1,0 +1,213 @@
+package flow
+
+import (
+	"strings"
+
+	"cudalens/parser/sema"
+	"cudalens/parser/summary"
+	"cudalens/parser/syntax"
+)
+
+func (m *machine) declare(declaration *syntax.Node) {
+	for _, variable := range m.file.Declared(declaration) {
+		delete(m.aliases, variable)
+		delete(m.escaped, variable)
+		if variable.Space() != 0 || variable.Flags.Has(summary.Extern) {
+			continue
+		}
+		m.bind(variable, Argument{variable.Init(), m.initialValue(variable)})
+		if variable.Flags.Has(summary.Static) && !isConstant(variable) {
+			delete(m.state, variable)
+		}
+	}
+}
+
+// bind gives a variable or parameter its first value. A reference becomes another name for its argument.
+func (m *machine) bind(variable *sema.Entity, from Argument) {
+	t := variable.Type()
+	if t.Kind == sema.Reference {
+		if p := m.placeOf(from.Node); p != nil {
+			m.aliases[variable] = p
+			return
+		}
+	}
+	delete(m.aliases, variable)
+	m.store(&place{root: variable}, convert(from.Value, t.Unref()))
+}
+
+func (m *machine) initialValue(variable *sema.Entity) Value {
+	t, initializer := variable.Type(), variable.Init()
+	switch {
+	case initializer == nil || initializer.Is("argument_list", "initializer_list"):
+		return m.construct(variable.Node(), t, initializer.Children())
+	case t.Kind == sema.Array:
+		return Value{}
+	}
+	return m.evaluate(initializer)
+}
+
+// construct makes a value of a type from the arguments in its brackets.
+func (m *machine) construct(node *syntax.Node, t *sema.Type, arguments []*syntax.Node) Value {
+	values := m.evaluateAll(arguments)
+	if space := containerSpace(t); space != UnknownSpace {
+		return m.newContainer(node, space, values)
+	}
+	switch {
+	case className(t) == "dim3" && (len(values) != 1 || values[0].fields == nil):
+		fields := map[string]Value{}
+		for axis, name := range axes {
+			fields[name] = number(1)
+			if axis < len(values) {
+				fields[name] = values[axis].Value
+			}
+		}
+		return Value{fields: fields}
+	case len(values) == 1 && (className(t) == "dim3" || t.Kind == sema.Builtin || t.Kind == sema.Pointer):
+		return convert(values[0].Value, t)
+	}
+	for _, argument := range values {
+		m.escape(argument.Value)
+		if t.Kind == sema.ClassType && argument.Memory != nil {
+			m.touch(argument.Memory)
+		}
+	}
+	return Value{}
+}
+
+// convert keeps what is still true of a value once it has the given type.
+func convert(value Value, t *sema.Type) Value {
+	switch size, _ := t.Size(); {
+	case className(t) == "dim3":
+		dims := value.Dims()
+		return Value{fields: map[string]Value{"x": dims[0], "y": dims[1], "z": dims[2]}}
+	case t.Name == "bool":
+		return combine("!=", value, number(0))
+	case isReal(t):
+		return Value{sample: value.sample}
+	case isInteger(t) && (value.Memory != nil || size < 4):
+		return Value{}
+	case t.Kind == sema.ClassType && value.fields == nil && containerSpace(t) == UnknownSpace:
+		return Value{}
+	}
+	return value
+}
+
+// placeOf returns the variable or field that an expression names, without running anything; nil if it is something else.
+func (m *machine) placeOf(node *syntax.Node) *place {
+	switch node = Unwrap(node); {
+	case node.Is("identifier", "qualified_identifier"):
+		variable, _ := m.file.Resolve(node)
+		switch {
+		case variable == nil || !variable.Kind.IsObject() || variable.Space() != 0:
+		case m.aliases[variable] != nil:
+			return m.aliases[variable]
+		case variable.Kind != summary.Field:
+			return &place{root: variable}
+		case m.frame().this != nil:
+			return m.frame().this.field(variable.Name)
+		}
+	case node.Is("field_expression"):
+		if owner := m.ownerOf(node); owner != nil {
+			return owner.field(node.Child("field").Text())
+		}
+	case node.Is("pointer_expression") && node.Operator() == "*":
+		return m.pointee(node.Child("argument"))
+	}
+	return nil
+}
+
+func (m *machine) ownerOf(member *syntax.Node) *place {
+	if member.Operator() == "->" {
+		return m.pointee(member.Child("argument"))
+	}
+	return m.placeOf(member.Child("argument"))
+}
+
+func (m *machine) pointee(pointer *syntax.Node) *place {
+	if pointer.Is("this") {
+		return m.frame().this
+	}
+	if p := m.placeOf(pointer); p != nil {
+		return m.load(p).target
+	}
+	return nil
+}
+
+func (m *machine) evaluateName(node *syntax.Node) Value {
+	variable, _ := m.file.Resolve(node)
+	if variable == nil {
+		return Value{}
+	}
+	if m.run != nil && variable.Kind == summary.Variable {
+		if value, builtin := m.run.coordinate(variable.Name); builtin {
+			return value
+		}
+		if variable.Name == "warpSize" {
+			return number(32)
+		}
+	}
+	if variable.Kind.IsObject() && variable.Space().Has(summary.Shared) {
+		m.useShared(node, variable)
+		return Value{}
+	}
+	p := m.placeOf(node)
+	if p != nil && variable.Type().Kind == sema.Array {
+		return Value{Memory: m.storageOf(p.root)}
+	}
+	if p == nil || m.load(p).isUnknown() {
+		if value := m.constant(node, variable); !value.isUnknown() {
+			return value
+		}
+	}
+	return m.read(node, p)
+}
+
+func (m *machine) constant(node *syntax.Node, variable *sema.Entity) Value {
+	if n, known := m.file.ValueWith(node, m.frame().bindings); known {
+		value := number(n)
+		value.Scaled = strings.Contains(variable.Init().Text(), "sizeof")
+		return value
+	}
+	if variable.Kind == summary.Variable && isConstant(variable) && className(variable.Type()) == "dim3" && variable.Init() != nil {
+		return convert(m.initialValue(variable), variable.Type())
+	}
+	return Value{}
+}
+
+func isConstant(variable *sema.Entity) bool {
+	return variable.Type().Const || variable.Flags.Has(summary.Constexpr)
+}
+
+// read loads a place. One about which nothing is known gets a value that at least equals itself next time.
+func (m *machine) read(node *syntax.Node, p *place) Value {
+	if p == nil {
+		return Value{}
+	}
+	value := m.load(p)
+	if value.isUnknown() {
+		value = m.unknown(node, m.file.TypeOf(node))
+		// What a kernel computed itself may differ between threads in ways that no guess can stand for.
+		if m.run != nil && p.root.Kind == summary.Local {
+			value.sample = nil
+		}
+		if !value.isUnknown() {
+			m.store(p, value)
+		}
+	}
+	return value
+}
+
+// storageOf returns the memory that a variable itself occupies, where that is known to be the host's.
+func (m *machine) storageOf(variable *sema.Entity) *Allocation {
+	t := variable.Type()
+	if m.run != nil || variable.Kind != summary.Local && variable.Kind != summary.Variable || t.Kind == sema.Reference {
+		return nil
+	}
+	if m.storage[variable] == nil {
+		m.storage[variable] = m.allocate(variable.Node(), Pageable)
+		if size, known := t.Size(); known && t.Kind == sema.Array {
+			m.storage[variable].extendTo(number(size).Amount)
+		}
+	}
+	return m.storage[variable]
+}
