@@ -200,3 +200,17 @@ func TestGPUTwoRanks(t *testing.T) {
 		t.Errorf("status %d", status)
 	}
 }
+
+func TestTorchrunOnGPU(t *testing.T) {
+	tooltest.NeedGPU(t)
+	source := tooltest.Path("programs", "module_kernel.cu")
+	j := localJob(t).start(1, object{"program": tooltest.Path("programs", "hosts", "cupy_host.py"), "args": []string{source, "-G"},
+		"launcher": []string{tooltest.Need(t, "torchrun"), "--nproc-per-node", "2"}, "ranks": []int{1}})
+	j.runTo(source, "square")
+	j.ranks[1].Resume("continue")
+	j.ranks[1].AwaitOutput("961")
+	if status := j.expectEnd(); status != 0 {
+		t.Errorf("status %d:\n%s", status, j.History())
+	}
+	expectText(t, j.Output("stdout"), "last square 961")
+}
