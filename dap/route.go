@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"path/filepath"
 	"strings"
 
 	"cudalens/dap/follow"
@@ -11,6 +12,8 @@ import (
 	"cudalens/dap/mpi"
 	"cudalens/dap/relay"
 	"cudalens/dap/remote"
+	"cudalens/shared/source"
+	"cudalens/toolchain/launcher"
 )
 
 // route serves a session itself, or hands it to the relay that its configuration asks for. Each relay removes its own
@@ -45,7 +48,7 @@ func chooseRelay(request relay.Message) relay.Handler {
 // starting checks the configuration, and builds a lone source file, as a session would before it starts the program.
 func starting(run func(context.Context, relay.Editor, relay.Start) error) relay.Handler {
 	return func(ctx context.Context, editor relay.Editor) error {
-		c, err := launch.Parse("launch", editor.Launch.Arguments)
+		c, err := parseStart(editor.Launch)
 		if err != nil {
 			return err
 		}
@@ -59,4 +62,20 @@ func starting(run func(context.Context, relay.Editor, relay.Start) error) relay.
 		}
 		return run(ctx, editor, relay.Start{CommandLine: append([]string{c.Program}, c.Args.List...), Dir: c.Cwd, Env: c.Environ(), Stdin: c.Stdin})
 	}
+}
+
+// parseStart also takes a Python script as torchrun's program, where a session would want an executable.
+func parseStart(request relay.Message) (*launch.Config, error) {
+	given := relay.Arguments[struct {
+		Program  string
+		Launcher []string
+	}](request)
+	if !launcher.IsTorchrun(given.Launcher) || filepath.Ext(given.Program) != ".py" {
+		return launch.Parse("launch", request.Arguments)
+	}
+	c, err := launch.Parse("launch", relay.Edited(request.Arguments, relay.Object{"program": "/proc/self/exe"}))
+	if err == nil {
+		c.Program = source.Resolve(c.Cwd, given.Program)
+	}
+	return c, err
 }

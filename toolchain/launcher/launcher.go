@@ -15,13 +15,17 @@ func Known(program string) bool {
 
 // Options returns what must follow a launcher's own arguments for it to start cudalens, which torchrun would take for a Python script.
 func Options(launcher []string) []string {
-	has := func(names ...string) bool {
-		return slices.ContainsFunc(launcher, func(word string) bool { return slices.Contains(names, filepath.Base(word)) })
-	}
-	if has("torchrun", "torch.distributed.run") && !has("--no-python", "--no_python") {
+	if IsTorchrun(launcher) && !has(launcher, "--no-python", "--no_python") {
 		return []string{"--no-python"}
 	}
 	return nil
+}
+
+// IsTorchrun reports whether a launcher's command line runs torchrun.
+func IsTorchrun(launcher []string) bool { return has(launcher, "torchrun", "torch.distributed.run") }
+
+func has(words []string, names ...string) bool {
+	return slices.ContainsFunc(words, func(word string) bool { return slices.Contains(names, filepath.Base(word)) })
 }
 
 // UnderTorchrun reports whether torchrun started this process.
