@@ -184,6 +184,7 @@ func (s *session) insert(ctx context.Context, job *debugger.Job, b *breakpoint) 
 		b.namesakes = job.SourcesNamed(b.File)
 	}
 	b.verdict = s.verdictOn(ctx, b)
+	s.scoutFor(ctx, job, b)
 	return nil
 }
 

@@ -48,6 +48,9 @@ func (s *session) judge(stop debugger.Stop) (body godap.StoppedEventBody, show b
 	if first := !s.moved && !s.config.Starts(); first && s.config.CoreFile == "" {
 		return godap.StoppedEventBody{Reason: "entry"}, s.config.StopAtEntry && s.config.Attach
 	}
+	if body, show, dealtWith := s.judgeForeign(stop); dealtWith {
+		return body, show
+	}
 	switch stop.Reason {
 	case debugger.BreakpointHit, debugger.ValueChanged:
 		return s.judgeHit(stop)

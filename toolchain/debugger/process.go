@@ -61,8 +61,14 @@ func (p *process) Close() error {
 		_ = proc.Signal(p.cmd, syscall.SIGKILL)
 		<-p.exited
 		_ = p.ReadCloser.Close()
-		// cuda-gdb removes its scratch folder only when it exits in good order.
-		_ = os.RemoveAll(filepath.Join(os.TempDir(), "cuda-dbg", fmt.Sprint(p.cmd.Process.Pid)))
+		// cuda-gdb and the driver's agent remove their scratch folders only after an exit in good order.
+		pid := fmt.Sprint(p.cmd.Process.Pid)
+		_ = os.RemoveAll(filepath.Join(os.TempDir(), "cuda-dbg", pid))
+		agents, _ := filepath.Glob(filepath.Join(os.TempDir(), pid, "*NvDebugAgent*"))
+		for _, agent := range agents {
+			_ = os.RemoveAll(agent)
+			_ = os.Remove(filepath.Dir(agent))
+		}
 	})
 	return nil
 }

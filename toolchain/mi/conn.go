@@ -49,6 +49,7 @@ type Conn struct {
 type call struct {
 	token   int
 	console strings.Builder
+	logged  string
 	reply   chan Reply
 }
 
@@ -156,6 +157,17 @@ func (c *Conn) deliver(record Record, observe func(Record)) {
 	if current != nil && record.Kind == Console {
 		current.console.WriteString(record.Text)
 		return
+	}
+	if current != nil {
+		// A failing console command logs its error just before it reports it.
+		held := current.logged
+		if current.logged = ""; held != "" && strings.TrimSpace(held) != strings.TrimSpace(record.Fields.String("msg")) {
+			observe(Record{Kind: Log, Text: held})
+		}
+		if record.Kind == Log {
+			current.logged = record.Text
+			return
+		}
 	}
 	observe(record)
 	if answered {
