@@ -31,6 +31,8 @@ type execution struct {
 	step *step
 	// moved says that the program has been set running at least once.
 	moved bool
+	// requested says that the run under way was started here, and not by a console command.
+	requested bool
 	// assigned says that the user has changed a variable in this run.
 	assigned           bool
 	resourcesExplained bool
@@ -50,7 +52,7 @@ type step struct {
 func (s *session) move(job *debugger.Job, motion debugger.Motion) error {
 	err := job.Resume(motion)
 	if err == nil {
-		s.shownThread, s.moved = 0, true
+		s.shownThread, s.moved, s.requested = 0, true, true
 	}
 	return err
 }
@@ -111,7 +113,7 @@ func (s *session) notify(event debugger.Event) {
 // chatter is what the debugger says that the editor shows in its own way.
 var chatter = regexp.MustCompile(`^\s*(` + strings.Join([]string{
 	`$|\[|Using host libthread_db|Reading symbols|\(No debugging symbols|Attaching to |warning: Error disabling address space`,
-	`(Thread |CUDA thread )?.*\bhit .*[bB]reakpoint|Breakpoint \d|Thread $|(Program|\d+ ".*") (received signal|stopped)|Run till exit`,
+	`(Thread |CUDA thread )?.*\bhit .*[bB]reakpoint|Breakpoint \d|Thread $|(Program|\d+ ".*") (received signal|stopped)|Run till exit|Continuing|Program terminated with|SIG\w+, |The program no longer`,
 	`(warning: )?\d+\t|0x[0-9a-f]+\s|\S.*\) at .*:\d+\n$|Hardware .*watchpoint|(Old value|New value|Value) = `,
 	`No (compiled code|source file|line|symbol)|Function ".*" not defined|warning: failed to validate condition`,
 }, "|") + `)`)

@@ -35,7 +35,7 @@ func (s *session) onStop(stop debugger.Stop) {
 		}
 	}
 	body.ThreadId, body.AllThreadsStopped = threadOf(stop.Place()), true
-	s.shownThread, s.pauseWanted, s.step = body.ThreadId, false, nil
+	s.shownThread, s.pauseWanted, s.step, s.requested = body.ThreadId, false, nil, false
 	if stop.ReturnValue != "" {
 		s.say("Returned " + stop.ReturnValue)
 	}
@@ -58,6 +58,9 @@ func (s *session) judge(stop debugger.Stop) (body godap.StoppedEventBody, show b
 		return godap.StoppedEventBody{Reason: "breakpoint", Description: "Kernel launch: " + stop.Frame.Function}, true
 	case debugger.Stepped:
 		return godap.StoppedEventBody{Reason: "step"}, s.step == nil || !s.step.returning
+	case debugger.Unexplained:
+		// cuda-gdb 13.0 now and then stops inside the driver for no reason, after a device condition was false.
+		return godap.StoppedEventBody{Reason: "pause"}, !s.requested || stop.Focus != nil
 	case debugger.Interrupted:
 		return body, false
 	case debugger.Faulted:

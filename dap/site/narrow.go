@@ -16,7 +16,9 @@ var (
 	// name matches a whole number, or a name with whatever would make it more than a variable's value.
 	name = regexp.MustCompile(`\d[\w.]*|(?:(?:\.|->|::|\$|&&?)\s*)?[A-Za-z_]\w*`)
 	// impure matches what must not be evaluated twice, or rewritten: text, calls, assignments.
-	impure    = regexp.MustCompile(`["'@]|\w\s*\(|\+\+|--|(^|[^=!<>])=($|[^=])|<<=|>>=|sizeof`)
+	impure = regexp.MustCompile(`["'@]|\w\s*\(|\+\+|--|(^|[^=!<>])=($|[^=])|<<=|>>=|sizeof`)
+	// mayFail matches a part that an earlier one may be there to protect, or that reads more than names.
+	mayFail   = regexp.MustCompile(`[/%]\s*([^\d\s]|0)|\$|::|(^|[^&])&\s*[A-Za-z_]`)
 	directive = regexp.MustCompile(`(?m)^\s*#\s*(if|el|include|define|undef)`)
 	integer   = regexp.MustCompile(`^(0|[1-9]\d{0,8}|0x[0-9a-fA-F]{1,7})[uUlL]*$`)
 )
@@ -37,8 +39,8 @@ func NamesVariables(condition string) bool {
 	return !impure.MatchString(condition) && variables(condition, func(string) string { return "" }) != condition
 }
 
-// Narrow replaces each local in a condition that is provably a fixed function of the thread's coordinates by that
-// function, which the debugger computes without reading the GPU. The original still has the last word on a hit.
+// Narrow puts a guard before a condition: its parts that depend only on the thread's coordinates, directly or through
+// locals that are provably fixed functions of them. The debugger computes that without reading the thread's registers.
 func Narrow(file *sema.File, line int, condition string) string {
 	lines := source.NewLines(file.Text)
 	if !NamesVariables(condition) || line < 1 || line > lines.Count() {
@@ -58,11 +60,43 @@ func Narrow(file *sema.File, line int, condition string) string {
 			return condition
 		}
 	}
-	narrowed := variables(condition, p.substitute)
-	if narrowed == condition {
+	var guards []string
+	for _, part := range conjuncts(condition) {
+		proven := !mayFail.MatchString(part)
+		guard := variables(part, func(word string) string {
+			formula, ok := p.substitute(word)
+			proven = proven && ok
+			return formula
+		})
+		if proven {
+			guards = append(guards, "("+guard+")")
+		}
+	}
+	if len(guards) == 0 {
 		return condition
 	}
-	return "(" + narrowed + ") && (" + condition + ")"
+	// The debugger looks up the variables on both sides of &&, which is the slow part, but only on one side of ?:.
+	return strings.Join(guards, " && ") + " ? !!(" + condition + ") : false"
+}
+
+// conjuncts splits a condition into parts that must all be true.
+func conjuncts(condition string) []string {
+	var parts []string
+	depth, start := 0, 0
+	for at, c := range condition {
+		switch rest := condition[at:]; {
+		case c == '(' || c == '[':
+			depth++
+		case c == ')' || c == ']':
+			depth--
+		case depth != 0 || at < start:
+		case c == '?' || c == ',' || strings.HasPrefix(rest, "||"):
+			return []string{condition}
+		case strings.HasPrefix(rest, "&&"):
+			parts, start = append(parts, strings.TrimSpace(condition[start:at])), at+2
+		}
+	}
+	return append(parts, strings.TrimSpace(condition[start:]))
 }
 
 type prover struct {
@@ -72,7 +106,7 @@ type prover struct {
 	offset int
 }
 
-func (p prover) substitute(word string) string {
+func (p prover) substitute(word string) (string, bool) {
 	var found []*sema.Entity
 	for node := range p.body.All() {
 		if node.Is("declaration") {
@@ -80,12 +114,11 @@ func (p prover) substitute(word string) string {
 		}
 	}
 	// With two locals of one name, the debugger's idea of scope might not be ours.
-	if len(found) == 1 {
-		if formula, ok := p.formula(found[0], 0); ok {
-			return formula
-		}
+	if len(found) != 1 {
+		return "", false
 	}
-	return word
+	formula, ok := p.formula(found[0], 0)
+	return "(" + formula + ")", ok
 }
 
 // formula spells a local's value in terms of coordinates, if it has that value whenever the breakpoint's line runs.

@@ -33,7 +33,8 @@ __global__ void greedy(double *data) {
 
 __global__ void wait(volatile int *flag) {
   if (threadIdx.x == 0) flag[1] = 1;
-  while (flag[0] == 0) {}  // @wait
+  while (flag[0] == 0)
+    flag[2] = 1;  // @wait
 }
 
 int main(int argc, char **argv) {
@@ -43,7 +44,7 @@ int main(int argc, char **argv) {
   if (!strcmp(mode, "greedy")) greedy<<<1, 1024>>>((double *)data);  // @greedy
   if (!strcmp(mode, "wait")) {
     volatile int *flag;
-    cudaMallocHost((void **)&flag, 2 * sizeof(int));
+    cudaMallocHost((void **)&flag, 3 * sizeof(int));
     flag[0] = flag[1] = 0;
     wait<<<1, 32>>>(flag);
     while (flag[1] == 0) usleep(1000);

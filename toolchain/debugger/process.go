@@ -64,10 +64,8 @@ func (p *process) Close() error {
 		// cuda-gdb and the driver's agent remove their scratch folders only after an exit in good order.
 		pid := fmt.Sprint(p.cmd.Process.Pid)
 		_ = os.RemoveAll(filepath.Join(os.TempDir(), "cuda-dbg", pid))
-		agents, _ := filepath.Glob(filepath.Join(os.TempDir(), pid, "*NvDebugAgent*"))
-		for _, agent := range agents {
-			_ = os.RemoveAll(agent)
-			_ = os.Remove(filepath.Dir(agent))
+		if agents, _ := filepath.Glob(filepath.Join(os.TempDir(), pid, "session*", "NvDebugAgent")); len(agents) > 0 {
+			_ = os.RemoveAll(filepath.Join(os.TempDir(), pid))
 		}
 	})
 	return nil

@@ -159,7 +159,7 @@ func (d *Debugger) enterStop(fields mi.Tuple) Stop {
 }
 
 func exitOf(fields mi.Tuple) Exited {
-	if name := fields.String("signal-name"); name != "" {
+	if name := fields.String("signal-name"); fields.String("reason") == "exited-signalled" {
 		return Exited{128 + int(unix.SignalNum(name)), name}
 	}
 	code, _ := strconv.ParseInt(fields.String("exit-code"), 8, 0)

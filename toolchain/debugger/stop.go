@@ -138,6 +138,9 @@ func parseStop(fields mi.Tuple, paths source.PathMap) Stop {
 		Breakpoint:    cmp.Or(fields.Int("bkptno"), watchpointNumber(fields)),
 	}
 	switch {
+	case stop.Reason != Signalled && stop.Reason != Unexplained && stop.Signal != "":
+		// The signal is one that was passed on earlier.
+		stop.Signal, stop.SignalMeaning = "", ""
 	case strings.HasPrefix(stop.Signal, "CUDA") || fields.Has("exception_name") || stop.Signal == "SIGTRAP" && stop.Focus != nil:
 		stop.Reason, stop.Fault = Faulted, parseFault(fields)
 	case stop.Reason == BreakpointHit && stop.Breakpoint <= 0 && stop.Focus != nil:

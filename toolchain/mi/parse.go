@@ -82,11 +82,10 @@ func (p *parser) item(depth int) (string, any) {
 	return name, p.text()
 }
 
-// field keeps the first of a repeated name: a stop at two breakpoints lists both.
+// field keeps the last of a repeated name: a stop first lists the signals that were printed and passed on before it.
 func (p *parser) field(into Tuple, depth int) {
-	if name, value := p.item(depth); !into.Has(name) {
-		into[name] = value
-	}
+	name, value := p.item(depth)
+	into[name] = value
 }
 
 func (p *parser) sequence(end byte, element func()) {

@@ -1,0 +1,159 @@
+package dap_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"testing"
+
+	godap "github.com/google/go-dap"
+
+	"cudalens/dap/daptest"
+	"cudalens/toolchain/tooltest"
+)
+
+const smallKernel = `__device__ int twice(int x) {
+  return x * 2;  // @device
+}
+__host__ __device__ int both(int x) {
+  return x + 1;  // @both
+}
+__global__ void kernel(int *p) {
+  p[0] = twice(both(1));  // @kernel
+}
+int main() {
+  return both(-1);  // @host
+}
+`
+
+// buildSmallKernel makes a project whose compile database says how its program was built.
+func buildSmallKernel(t *testing.T, flags ...string) (dir string) {
+	dir = tooltest.Project(t, map[string]string{"k.cu": smallKernel, ".cudalens.json": "{}"})
+	args := append([]string{"k.cu", "-o", "k"}, flags...)
+	tooltest.Run(t, dir, "nvcc", args...)
+	database, err := json.MarshalIndent([]settings{{"directory": dir, "file": "k.cu", "arguments": append([]string{"nvcc"}, args...)}}, "", " ")
+	tooltest.Must(t, err)
+	tooltest.Write(t, dir+"/compile_commands.json", string(database))
+	return dir
+}
+
+func breakAtMark(t *testing.T, c *daptest.Client, path, mark string) (set godap.Breakpoint, summary string) {
+	t.Helper()
+	line := tooltest.Line(t, path, mark)
+	if set = c.Break(path, godap.SourceBreakpoint{Line: line})[0]; set.Line != line {
+		t.Errorf("the breakpoint at @%s moved from line %d to %d", mark, line, set.Line)
+	}
+	return set, fmt.Sprintf("verified=%v %s", set.Verified, set.Message)
+}
+
+func TestBreakpointWithoutG(t *testing.T) {
+	dir := buildSmallKernel(t, "-g")
+	c := daptest.Start(t)
+	c.Launch(settings{"program": dir + "/k", "cwd": dir})
+	expectWords(t, c.Output("console"), "k was built without -G")
+	for _, step := range [][]string{
+		{"host", "verified=true"},
+		{"both", "verified=true", "host code only"},
+		{"device", "verified=false", "without -G"},
+		{"kernel", "verified=false", "without -G", "Add -G at " + dir + "/compile_commands.json:"},
+	} {
+		_, summary := breakAtMark(t, c, dir+"/k.cu", step[0])
+		expectWords(t, summary, step[1:]...)
+	}
+	c.Run()
+	expectExit(t, c, 0)
+	expectWords(t, c.Output("console"), "k.cu:8 never bound. k.cu was built without -G")
+}
+
+func TestBreakpointWithLineInfoOnly(t *testing.T) {
+	c := daptest.Start(t)
+	c.Launch(settings{"program": reduceCu.build(t, "-g", "-lineinfo")})
+	_, summary := breakAtMark(t, c, reduceCu.path(), "call")
+	expectWords(t, summary, "verified=false", "line info only")
+}
+
+func TestBreakpointsInAFullDebugBuild(t *testing.T) {
+	dir := buildSmallKernel(t, "-g", "-G", "-arch=sm_90")
+	file, program := dir+"/k.cu", settings{"program": dir + "/k"}
+	expect := func(c *daptest.Client, path string, words ...string) {
+		t.Helper()
+		for _, mark := range []string{"device", "kernel"} {
+			_, summary := breakAtMark(t, c, path, mark)
+			expectWords(t, summary, append(words, "verified=false")...)
+		}
+	}
+
+	c := daptest.Start(t)
+	c.Launch(program)
+	expect(c, file, "module is not loaded yet")
+	c.Run()
+	c.Exited()
+	expectWords(t, c.Output("console"), "k.cu:8 never bound. Its GPU module was never loaded")
+
+	copied := tooltest.Project(t, map[string]string{"k.cu": smallKernel})
+	c = daptest.Start(t)
+	c.Launch(program)
+	expect(c, copied+"/k.cu", fmt.Sprintf(`"sourceFileMap": {%q: %q}`, dir, copied))
+	c = daptest.Start(t)
+	c.Launch(settings{"program": dir + "/k", "sourceFileMap": settings{dir: copied}})
+	expect(c, copied+"/k.cu", "module is not loaded yet")
+	breakAtMark(t, c, copied+"/k.cu", "host")
+	c.Run()
+	if path := c.Stopped().Top().Source.Path; path != copied+"/k.cu" {
+		t.Errorf("stopped in %s", path)
+	}
+
+	olderGPU := tooltest.Project(t, map[string]string{"nvidia-smi": "#!/bin/sh\necho 7.5\n"})
+	tooltest.Must(t, os.Chmod(olderGPU+"/nvidia-smi", 0o755))
+	cmd := daptest.Command(t)
+	cmd.Env = append(cmd.Env, "PATH="+olderGPU+string(filepath.ListSeparator)+os.Getenv("PATH"))
+	c = daptest.Connect(t, cmd)
+	c.Launch(program)
+	expect(c, file, "no code for this GPU (sm_75), only for sm_90", "-arch=sm_75")
+
+	tooltest.Write(t, file, "// A new first line.\n"+smallKernel)
+	c = daptest.Start(t)
+	c.Launch(program)
+	expect(c, file, "k is stale", "Rebuild")
+}
+
+func TestCoreDumpsOpenAtTheFault(t *testing.T) {
+	for name, want := range map[string][]string{
+		"fault":  {"store fault.cu:7", "Warp Illegal Address", "out of bounds"},
+		"blur":   {"brighten blur.cu:12", "assert in device code failed"},
+		"survey": {"inner survey.cu:30", "__trap()"},
+	} {
+		c, stop := daptest.OpenCore(t, name)
+		top := stop.Top()
+		expectWords(t, fmt.Sprintf("%s %s:%d %s %s", top.Name, top.Source.Name, top.Line, stop.Reason, stop.Text), append(want, "exception")...)
+		for _, command := range []string{"continue", "next"} {
+			expectWords(t, c.Response(c.Send(command, settings{"threadId": c.Thread})).Message, "read-only")
+		}
+		expectWords(t, c.Break(top.Source.Path, godap.SourceBreakpoint{Line: 1})[0].Message, "core dump")
+	}
+}
+
+func TestCoreDumpFindsItsSourceNearby(t *testing.T) {
+	if _, err := os.Stat(tooltest.CoreSourceDir + "/fault.cu"); err == nil {
+		t.Skip("the source is where the dump says")
+	}
+	dir := tooltest.Project(t, map[string]string{"src/fault.cu": tooltest.Read(t, faultCu.path()), awkward + "/a core": tooltest.Read(t, tooltest.Core(t, "fault"))})
+	c := daptest.Start(t)
+	c.Launch(settings{"coreFile": awkward + "/a core", "cwd": dir})
+	c.Run()
+	if path := c.Stopped().Top().Source.Path; path != dir+"/src/fault.cu" {
+		t.Errorf("the source is %s", path)
+	}
+}
+
+func TestHostCoreDump(t *testing.T) {
+	dir := t.TempDir()
+	tooltest.Run(t, dir, "gdb", "-batch", "-ex", "run crash", "-ex", "generate-core-file core", hostCpp.build(t))
+	c := daptest.Start(t)
+	c.Launch(settings{"coreFile": dir + "/core", "program": hostCpp.build(t)})
+	c.Run()
+	stop := c.Stopped()
+	hostCpp.expectAt(t, stop, "exception", "crash")
+	expectValue(t, c, stop, "argc", "2")
+}
