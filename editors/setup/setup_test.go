@@ -28,7 +28,7 @@ func inHome(t *testing.T, files map[string]string) (home, dir string) {
 
 func command(t *testing.T, dir, program string, args ...string) tooltest.Result {
 	cmd := proc.Command(t.Context(), program, args...)
-	cmd.Dir, cmd.Env = dir, append(os.Environ(), "HOME="+filepath.Dir(dir), "XDG_DATA_HOME=", "XDG_CONFIG_HOME=", "NVIM_APPNAME=")
+	cmd.Dir, cmd.Env = dir, []string{"HOME=" + filepath.Dir(dir), "PATH=" + os.Getenv("PATH"), "LANG=C.UTF-8"}
 	return tooltest.Finish(t, cmd)
 }
 

@@ -22,6 +22,8 @@ sanitize() { timeout 25 compute-sanitizer --max-connections 64 --xml --save "$ou
 for mode in loop misaligned shared heap api leak clean; do sanitize $mode --leak-check full ./checked $mode & done
 timeout 25 compute-sanitizer --max-connections 64 --save "$out/loop.sav" ./checked loop > /dev/null &
 timeout 25 compute-sanitizer --max-connections 64 /bin/true > "$out/no-cuda.txt" &
+sanitize memcheck-plain ./fault-plain scatter &
+sanitize overrun --padding 256 ./checked-lines overrun &
 sanitize assert ./fault assert &
 sanitize race --tool racecheck ./checked race &
 sanitize race-plain --tool racecheck ./checked-plain race &

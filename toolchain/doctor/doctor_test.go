@@ -63,15 +63,19 @@ func TestThisMachine(t *testing.T) {
 			t.Errorf("%s was not checked", name)
 		}
 	}
-	if t.Log("\n" + text(checks)); tooltest.Live() {
-		expect(t, checks, "gpu ok sm_", "driver ok", "libcudadebugger ok")
-	}
+}
+
+func TestGPUMachine(t *testing.T) {
+	tooltest.NeedGPU(t)
+	checks := doctor(t, projectBuiltWith(t, "-g -G -arch=native", nil))
+	t.Log("\n" + text(checks))
+	expect(t, checks, "gpu ok sm_", "driver ok", "libcudadebugger ok", "cuda-gdb ok")
 }
 
 func TestTheProject(t *testing.T) {
 	expect(t, doctor(t, projectBuiltWith(t, "-O2", nil)), "debug-info warning 1 of 1, such as k.cu")
 	expect(t, doctor(t, tooltest.Project(t, map[string]string{"k.cu": "", ".cudalens.json": "{"})), "build warning compile_commands.json", "settings error .cudalens.json")
-	expect(t, doctor(t, tooltest.Project(t, map[string]string{"k.cu": "", "compile_commands.json": "[{"})), "build error compile_commands.json:1")
+	expect(t, doctor(t, tooltest.Project(t, map[string]string{"k.cu": "", "compile_commands.json": "[{"})), "build warning compile_commands.json:1")
 }
 
 func TestAToolkitThatOnlyTheProjectNamesIsNotRun(t *testing.T) {

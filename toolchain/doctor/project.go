@@ -23,7 +23,6 @@ func (e *exam) relative(path string) string {
 }
 
 func (e *exam) build(capabilities []int) {
-	e.buildProblems()
 	var systems, described []string
 	for _, file := range e.project.Sources() {
 		if commands := e.project.Commands(file); len(commands) > 0 && commands[0].CompilesCUDA(file) {
@@ -34,9 +33,13 @@ func (e *exam) build(capabilities []int) {
 		}
 	}
 	if len(described) == 0 {
-		e.noBuild()
+		// A build file that cannot be read is only a warning, but here it is the cause.
+		if !e.buildProblems(finding.Error, finding.Warning) {
+			e.noBuild()
+		}
 		return
 	}
+	e.buildProblems(finding.Error)
 	e.add("build", good, fmt.Sprintf("CUDA files in the build: %d, from %s.", len(described), strings.Join(systems, " and ")), "")
 	e.deviceDebug(described)
 	e.architectures(described, capabilities)
@@ -63,16 +66,22 @@ func (e *exam) noBuild() {
 	e.add("build", note, "No CUDA source was found in "+e.settings.Root+"; run this in a project to check its build.", "")
 }
 
-func (e *exam) buildProblems() {
+// buildProblems reports whether there were any.
+func (e *exam) buildProblems(severities ...finding.Severity) bool {
 	shown := 0
 	for _, file := range e.project.BuildFiles() {
 		for _, f := range e.settings.Apply(e.project.Findings(file, nil)) {
-			if f.Severity == finding.Error && shown < maxProblems {
+			if slices.Contains(severities, f.Severity) && shown < maxProblems {
 				shown++
-				e.add("build", failure, fmt.Sprintf("%s:%d: %s", e.relative(f.File), f.Line, f.Message), fixOf(f, "Correct that line; `cudalens check` lists all such problems."))
+				e.add("build", statusOf(f), fmt.Sprintf("%s:%d: %s", e.relative(f.File), f.Line, f.Message), fixOf(f, "Correct that line; `cudalens check` lists all such problems."))
 			}
 		}
 	}
+	return shown > 0
+}
+
+func statusOf(f finding.Finding) string {
+	return cmp.Or(map[finding.Severity]string{finding.Error: failure, finding.Warning: warning}[f.Severity], note)
 }
 
 func fixOf(f finding.Finding, otherwise string) string {
@@ -94,9 +103,8 @@ func (e *exam) deviceDebug(files []string) {
 	}
 	switch kept := e.settings.Apply(lacking); {
 	case len(kept) > 0:
-		status := cmp.Or(map[finding.Severity]string{finding.Error: failure, finding.Warning: warning}[kept[0].Severity], note)
 		message := fmt.Sprintf("Files built without -G, in whose kernels breakpoints will not be hit: %d of %d, such as %s.", len(kept), len(files), e.relative(kept[0].File))
-		e.add("debug-info", status, message, fixOf(kept[0], "Add -g -G to their nvcc flags. For CMake, `cudalens init cmake` writes a preset."))
+		e.add("debug-info", statusOf(kept[0]), message, fixOf(kept[0], "Add -g -G to their nvcc flags. For CMake, `cudalens init cmake` writes a preset."))
 	case len(lacking) == 0 && known:
 		e.add("debug-info", good, "Every CUDA file has a build with -G.", "")
 	}

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -158,28 +157,6 @@ func (j job) becomeRank(dir string, words int) error {
 		return err
 	}
 	return fmt.Errorf("cannot start %s on this node: %w", j.command[0], syscall.Exec(j.command[0], j.command, os.Environ()))
-}
-
-var plainWord = regexp.MustCompile(`^[\pL\pN_./=:,+@-]+$`)
-
-// mustJob has mustrun start the launcher, since MUST adds a rank of its own.
-func mustJob(command []string, launch *Launch, dir string) (job, error) {
-	if len(launch.Launcher) == 0 {
-		return job{}, errors.New(`must checks MPI jobs; give a launcher, such as --launcher "mpirun -np 2"`)
-	}
-	dir, _ = filepath.Rel(launch.Cwd, dir)
-	program := launch.Program
-	if relative, err := filepath.Rel(launch.Cwd, program); err == nil && filepath.IsLocal(relative) {
-		program = "./" + relative
-	}
-	options := []string{"--must:output", "json", "--must:stacktrace", "backward", "--must:output-dir", dir, "--must:temp", dir + "/temp", "--must:mpiexec"}
-	command = slices.Concat(command, options, launch.Launcher, []string{program}, launch.Args)
-	for _, word := range command[1:] {
-		if !plainWord.MatchString(word) {
-			return job{}, fmt.Errorf("mustrun passes its arguments through a shell, which would change %q; use only letters, digits and ./=:,+@-_", word)
-		}
-	}
-	return job{command: command}, nil
 }
 
 // checkBuild refuses a program that lacks the sanitizer asked for, whose silence would pass for a clean run.

@@ -139,7 +139,7 @@ func TestInterruptKeepsFindingsAndLeavesNoProcess(t *testing.T) {
 	}
 }
 
-func TestLiveCheckers(t *testing.T) {
+func TestGPUCheckers(t *testing.T) {
 	tooltest.NeedGPU(t)
 	allowMPI(t)
 	for name, c := range map[string]struct {
@@ -160,7 +160,10 @@ func TestLiveCheckers(t *testing.T) {
 		"ncu":       {"profiled.cu", "-lineinfo", "ncu mpirun --oversubscribe -np 2 ./program", []string{"profiled.cu:5 kernel-profile ranks[0 1]", "profiled.cu:8 hot-line"}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			t.Parallel()
+			// The GPU's counters serve one tool at a time.
+			if name != "ncu" {
+				t.Parallel()
+			}
 			dir := project(t)
 			tooltest.Run(t, dir, "nvcc", "-arch=native", "-g", c.build, "src/"+c.source, "-o", "program")
 			got := findings(t, dir, "run", append([]string{"--tool"}, strings.Fields(c.command)...)...)
@@ -174,4 +177,12 @@ func TestLiveCheckers(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestMustIsGivenNothingThatItsShellWouldRun(t *testing.T) {
+	dir := tooltest.Project(t, map[string]string{"mustrun": "#!/bin/sh\n"})
+	tooltest.Must(t, os.Chmod(dir+"/mustrun", 0o755))
+	t.Setenv("PATH", dir+":"+os.Getenv("PATH"))
+	refuses(t, tooltest.Cudalens(t, dir, "run", "--tool=must", "--launcher=env -n 2", "true", "$(id)"), "through a shell", "$(id)")
+	refuses(t, tooltest.Cudalens(t, dir, "run", "--tool=must", "true"), "give a launcher")
 }

@@ -22,10 +22,9 @@ var (
 )
 
 func (c *compilerSanitizer) read(l line) {
-	if strings.Contains(l.text, "Sanitizer") || strings.Contains(l.text, "ASan") {
-		if c.readBoundary(l.text) {
-			return
-		}
+	if strings.Contains(l.text, "Sanitizer:") || strings.Contains(l.text, "Sanitizer has ") || strings.Contains(l.text, "ASan runtime") {
+		c.readBoundary(l.text)
+		return
 	}
 	if !c.inside || l.mayBeCut() {
 		return
@@ -42,14 +41,13 @@ func (c *compilerSanitizer) read(l line) {
 	}
 }
 
-func (c *compilerSanitizer) readBoundary(text string) bool {
+func (c *compilerSanitizer) readBoundary(text string) {
 	if start := compilerStart.FindStringSubmatch(text); start != nil {
 		c.flush()
 		c.seen, c.inside = true, true
 		c.report.MadeBy(map[string]string{"Address": "asan", "Leak": "asan", "Thread": "tsan"}[start[1]])
 		title, _, _ := strings.Cut(start[2], " (pc ")
 		c.current.say(title)
-		return true
 	}
 	if fatal := compilerFatal.FindString(text); fatal != "" {
 		c.seen = true
@@ -59,7 +57,6 @@ func (c *compilerSanitizer) readBoundary(text string) bool {
 		c.flush()
 		c.inside = false
 	}
-	return true
 }
 
 // compilerTextFrame splits "f(int, char) /a folder/a.cpp:7:3", in which both halves may hold spaces.

@@ -2,7 +2,11 @@ package formats
 
 import (
 	"bufio"
+	"bytes"
 	"cmp"
+	"encoding/xml"
+	"errors"
+	"io"
 	"slices"
 	"strings"
 )
@@ -26,7 +30,6 @@ type sanitizerRecord struct {
 	} `xml:"what"`
 	Where  *sanitizerFrame  `xml:"where"`
 	Device []sanitizerFrame `xml:"deviceStack>frame"`
-	Host   []sanitizerFrame `xml:"hostStack>frame"`
 }
 
 type sanitizerAccess struct {
@@ -62,27 +65,72 @@ func frameAt(function, file string, line int) Frame {
 	return Frame{function, file, line}
 }
 
+// readSanitizerXML cuts the records apart itself. Most of a large report is the same few host stacks, which it then decodes only once.
 func (r *Report) readSanitizerXML(text *bufio.Reader, rank int) error {
 	r.MadeBy(sanitizerName)
-	return r.eachElement(text, func(name string, decode func(any) bool) {
-		if name != "record" {
-			return
+	records := bufio.NewScanner(text)
+	records.Buffer(nil, maxElement)
+	records.Split(afterRecord)
+	hostStacks, closed := map[string][]Frame{}, false
+	for records.Scan() {
+		piece := records.Text()
+		closed = strings.Contains(piece, "</ComputeSanitizerOutput>") || strings.Contains(piece, "<ComputeSanitizerOutput/>")
+		_, body, isRecord := strings.Cut(piece, "<record>")
+		if !isRecord {
+			continue
 		}
 		var record sanitizerRecord
-		whole := decode(&record)
+		before, rest, _ := strings.Cut(body, "<hostStack>")
+		stack, after, _ := strings.Cut(rest, "</hostStack>")
+		whole := xml.Unmarshal([]byte("<record>"+before+after), &record) == nil
+		r.CutShort = r.CutShort || !whole
 		p := record.problem()
-		p.Rank = rank
+		if p.Rank, p.Host = rank, hostStacks[stack]; p.Host == nil {
+			if len(hostStacks) == maxStacks {
+				clear(hostStacks)
+			}
+			p.Host = decodeHostStack(stack)
+			hostStacks[stack] = p.Host
+		}
 		if p.Title != "" && (whole || slices.ContainsFunc(p.Stack, hasLine)) {
 			r.addSanitized(p, record.Level)
 		}
-	})
+	}
+	if errors.Is(records.Err(), bufio.ErrTooLong) {
+		return r.endedBy(io.ErrUnexpectedEOF)
+	}
+	r.CutShort = r.CutShort || !closed
+	return r.endedBy(records.Err())
+}
+
+func afterRecord(data []byte, atEOF bool) (int, []byte, error) {
+	const end = "</record>"
+	if at := bytes.Index(data, []byte(end)); at >= 0 {
+		return at + len(end), data[:at+len(end)], nil
+	}
+	if atEOF && len(data) > 0 {
+		return len(data), data, nil
+	}
+	return 0, nil, nil
+}
+
+// decodeHostStack returns the frames up to any damage.
+func decodeHostStack(content string) (frames []Frame) {
+	var stack struct {
+		Frames []sanitizerFrame `xml:"frame"`
+	}
+	_ = xml.Unmarshal([]byte("<hostStack>"+content+"</hostStack>"), &stack)
+	for _, frame := range stack.Frames {
+		frames = append(frames, frame.frame())
+	}
+	return frames
 }
 
 func hasLine(frame Frame) bool { return frame.File != "" }
 
 func (record sanitizerRecord) problem() Problem {
 	what := record.What
-	p := Problem{Title: cmp.Or(what.Text, what.Exception), Detail: what.Type}
+	p := Problem{Title: cmp.Or(what.Text, what.Exception)}
 	switch {
 	case what.Source != nil:
 		var others []conflict
@@ -99,17 +147,14 @@ func (record sanitizerRecord) problem() Problem {
 	case record.Kind == "InitcheckApiError" && strings.Contains(what.Text, "uninitialized"):
 		p.Title = uninitializedCopyTitle
 	}
-	if record.Kind == "Leak" {
-		p.Detail = ""
+	if record.Kind == "Synccheck" {
+		p.Detail = what.Type
 	}
 	if record.Who != nil {
 		p.Thread = &Thread{record.Who.Block.numbers(), record.Who.Thread.numbers()}
 	}
 	for _, frame := range record.Device {
 		p.Stack = append(p.Stack, frame.frame())
-	}
-	for _, frame := range record.Host {
-		p.Host = append(p.Host, frame.frame())
 	}
 	return p
 }
