@@ -25,6 +25,7 @@ func TestStandardContainers(t *testing.T) {
 				"series = {1.5, 2.5, 3.5}", "none = {}", "flags = {true, false, true}", "nested = {{1}, {2, 3}}", "fixed = {7, 8, 9}",
 				`brief = "café \"x\""`, `lengthy = "`+strings.Repeat("z", 1000)+`"…`,
 				`ages = {"ada" = 36, "bob" = 41, "cy" = 5}`, "letters = {97 'a', 98 'b'}", `names = {7 = "seven"}`, "seen = {99}",
+				"diamond = {a = 1, b = 2, c = 3, d = 4}", "varying = {{0, 1}, {2, 3}}",
 				"expired = expired", "nothing = 0x0", "matrix = {{1, 2, 3}, {4, 5, 6}}", "bytes = {1, 0, 255}")
 			e.has(e.locals("owned"), "Shape::sides = 3", "sides = 4", `label = "square"`)
 			e.has(e.locals("shared"), "0 = 12")
@@ -100,7 +101,7 @@ func TestChangingValues(t *testing.T) {
 
 func TestSideEffectsHappenOnceAndNeverOnHover(t *testing.T) {
 	e := inStandard(t, "cuda-gdb")
-	for _, expression := range []string{"bump()", "calls++", "calls = 5", "cursor[--calls]", "function()"} {
+	for _, expression := range []string{"bump()", "calls++", "calls = 5", "cursor[--calls]", "function()", "-plain"} {
 		if got, err := e.try("hover", expression); err == nil {
 			t.Errorf("hovering over %s gave %s", expression, got.Result)
 		}

@@ -13,10 +13,15 @@ struct Shape { int sides = 3; virtual ~Shape() {} };
 struct Square : Shape { int sides = 4; std::string label = "square"; static int made; };
 int Square::made = 1;
 struct Packet { unsigned kind : 3; union { int whole; float real; }; int *broken; char tag[4]; };
+struct A { int a = 1; };
+struct B : virtual A { int b = 2; };
+struct C : virtual A { int c = 3; };
+struct Diamond : B, C { int d = 4; };
 using Series = std::vector<double>;
 static unsigned char billion[1000000000];
 int calls;
 int bump() { return ++calls; }
+int operator-(const A &) { return ++calls; }
 
 int total(const Series &series, int scale) {
   int sum = 1;
@@ -49,6 +54,10 @@ int main() {
   std::uint8_t bytes[3] = {1, 0, 255};
   const char *text = "hello";
   int (*function)() = bump;
+  Diamond diamond;
+  int width = 2, varying[width][width];
+  for (int i = 0; i < 4; i++) varying[i / 2][i % 2] = i;
+  A plain;
   billion[999999999] = 9;
   return total(series, 0);  // @inspect
 }

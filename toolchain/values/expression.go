@@ -53,6 +53,7 @@ func (w *rewriter) sequence(rest cursor) (object, error) {
 		if err != nil {
 			return operand, err
 		}
+		changes = changes || w.overloads(operand)
 		parts, hint = append(parts, text), cmp.Or(hint, operand.hint)
 		if !rest.peek().isOperand() {
 			changes = changes || rest.peek().isAssignment()
@@ -64,6 +65,15 @@ func (w *rewriter) sequence(rest cursor) (object, error) {
 		return w.once(result)
 	}
 	return result, nil
+}
+
+// overloads reports whether an operator on this operand would be a call into the program.
+func (w *rewriter) overloads(o object) bool {
+	if w.onGPU() {
+		return false
+	}
+	o, err := w.typed(o)
+	return err == nil && o.resolved.kind == record
 }
 
 // decay unwraps a device_ptr or an iterator that is used in arithmetic.
@@ -125,7 +135,7 @@ func (w *rewriter) unary(rest *cursor) (object, error) {
 func (w *rewriter) apply(prefix string, o object, suffix string) (object, error) {
 	text, err := w.contents(o)
 	result := object{expr: "(" + prefix + text + suffix + ")", fixed: true}
-	if operator := prefix + suffix; err == nil && (operator == "++" || operator == "--") {
+	if operator := prefix + suffix; err == nil && (operator == "++" || operator == "--" || w.overloads(o)) {
 		return w.once(result)
 	}
 	return result, err

@@ -59,16 +59,30 @@ func declarations(body string) []field {
 // fields lists a typed record's members, the inherited ones first.
 func (r *Reader) fields(o object) []field {
 	found := r.declaredFields(o, o.resolved, "", 0)
+	// A virtual base is reached along each path to it.
+	for i := len(found) - 1; i > 0; i-- {
+		if slices.ContainsFunc(found[:i], func(other field) bool { return other.expr == found[i].expr && other.owner == found[i].owner }) {
+			found = slices.Delete(found, i, i+1)
+		}
+	}
 	for i, member := range found {
 		hidden := slices.ContainsFunc(found, func(other field) bool { return other.name == member.name && other.owner != member.owner })
 		if hidden && member.owner != "" {
 			if !r.onGPU() {
-				found[i].expr = fmt.Sprintf("(('%s')%s).%s", member.owner, o.expr, member.name)
+				found[i].expr = fmt.Sprintf("((%s)%s).%s", className(member.owner), o.expr, member.name)
 			}
 			found[i].path = ""
 		}
 	}
 	return found
+}
+
+// className spells a record's name for the debugger, which needs quotes for some but takes 'A' for a character.
+func className(name string) string {
+	if !strings.ContainsAny(name, "<(") {
+		return "struct " + name
+	}
+	return "'" + name + "'"
 }
 
 // maxInheritance bounds the walk through base classes, since device debug info gives different classes one name.
@@ -85,7 +99,7 @@ func (r *Reader) declaredFields(o object, t *cType, owner string, depth int) []f
 		}
 	}
 	for _, name := range t.bases {
-		inherit(o, "'"+name+"'", name)
+		inherit(o, className(name), name)
 	}
 	for _, member := range declarations(t.body) {
 		member.object, member.owner = o.member(member.name, member.declared), owner
@@ -104,7 +118,7 @@ func (r *Reader) declaredFields(o object, t *cType, owner string, depth int) []f
 
 // copyBitField reads a member that has no address by copying its whole record.
 func (r *Reader) copyBitField(whole, member object, name string) (object, error) {
-	value, err := r.integer(fmt.Sprintf("($cudalens_copy = *(%s%s *)&%s).%s", r.qualifier(whole.space), whole.resolved.name, whole.expr, name))
+	value, err := r.integer(fmt.Sprintf("($cudalens_copy = *(%s%s *)&%s).%s", r.qualifier(whole.space), className(whole.resolved.name), whole.expr, name))
 	r.pinned = true
 	member.expr, member.space, member.fixed = fmt.Sprintf("((typeof(%s))%dUL)", member.expr, value), "", true
 	return member, err

@@ -47,6 +47,9 @@ var numbers = map[string]number{
 	"__half": half, "__nv_bfloat16": bfloat16, "__nv_fp8_e4m3": e4m3, "__nv_fp8_e5m2": e5m2, "__nv_fp8_e8m0": e8m0,
 }
 
+// cutlassNumbers count only as structs, since a program may use the same names for typedefs.
+var cutlassNumbers = map[string]number{"half_t": half, "bfloat16_t": bfloat16, "float_e4m3_t": e4m3, "float_e5m2_t": e5m2}
+
 // packs are the types that hold several narrow numbers in one integer.
 var packs = map[string]struct {
 	of    number

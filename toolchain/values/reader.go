@@ -140,6 +140,9 @@ func (r *Reader) typed(o object) (object, error) {
 			return o, err
 		}
 	}
+	if strings.Contains(o.resolved.String(), "[0]") && o.resolved.kind == array && !r.onGPU() {
+		o.resolved = r.measured(o.expr, *o.resolved)
+	}
 	if o.resolved.kind != reference {
 		return o, nil
 	}
@@ -150,6 +153,15 @@ func (r *Reader) typed(o object) (object, error) {
 	target = target.at("0")
 	target.declared, target.path = o.declared, o.path
 	return target, err
+}
+
+// measured fills in the lengths of a variable-length array.
+func (r *Reader) measured(expr string, t cType) *cType {
+	if t.kind == array {
+		length, _ := r.integer(fmt.Sprintf("(sizeof(%s) / sizeof(%s[0]))", expr, expr))
+		t.length, t.elem = int(min(length, maxLength)), r.measured(expr+"[0]", *t.elem)
+	}
+	return &t
 }
 
 // contents gives an expression for an object's value that reads from the right memory.
@@ -192,8 +204,14 @@ func floatLiteral(value float64) string {
 
 // bitsOf reads the bits of a narrow float or a pack of them, whether the debugger takes it for a number or a struct.
 func (r *Reader) bitsOf(o object, size int) (uint64, error) {
-	if o.space != "" {
-		return r.integer(fmt.Sprintf("*(%s%s *)&%s", r.qualifier(o.space), unsignedTypes[size], o.expr))
+	if at, err := r.addressOf(o); err == nil {
+		data, err := r.ReadMemory(at, size)
+		if err != nil {
+			return 0, err
+		}
+		return number{size: size}.bits(data), nil
+	} else if o.space != "" {
+		return 0, err
 	}
 	text, err := r.job.Console("output/x " + o.expr)
 	if err != nil {

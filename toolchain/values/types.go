@@ -1,6 +1,8 @@
 package values
 
 import (
+	"cmp"
+	"fmt"
 	"regexp"
 	"strconv"
 	"strings"
@@ -65,7 +67,10 @@ func parseType(text string) *cType {
 		base.name = base.name[:colon]
 	}
 	base.name = strings.TrimSpace(base.name)
-	switch base.number = numbers[base.name]; {
+	if base.number = numbers[base.name]; strings.Contains(base.body, " storage;") || strings.Contains(fmt.Sprint(base.bases), "float8_base") {
+		base.number = cutlassNumbers[strings.TrimPrefix(base.name, "cutlass::")]
+	}
+	switch {
 	case base.number.size > 0:
 		base.kind = numeric
 	case strings.HasPrefix(tag, "enum"):
@@ -117,6 +122,22 @@ func declare(base *cType, declarator string) *cType {
 		return declare(declare(base, declarator[end+1:]), declarator[1:end])
 	}
 	return &cType{name: "function"}
+}
+
+func (t *cType) String() string {
+	switch t.kind {
+	case pointer, reference:
+		if t.elem.kind == array {
+			return strings.Replace(t.elem.String(), "[", "(*)[", 1)
+		}
+		return strings.Replace(t.elem.String()+" *", "* *", "**", 1)
+	case array:
+		if inner, dimensions, nested := strings.Cut(t.elem.String(), "["); nested && t.elem.kind == array {
+			return fmt.Sprintf("%s[%d][%s", inner, t.length, dimensions)
+		}
+		return fmt.Sprintf("%s [%d]", t.elem, t.length)
+	}
+	return cmp.Or(t.name, "struct {...}")
 }
 
 // complete reports whether the type holds no typedef or record whose meaning needs asking for.
@@ -196,5 +217,6 @@ var (
 // displayType words a declared type as source code would.
 func displayType(declared string) string {
 	prefix := spaceKeywords[parseType(declared).space]
-	return prefix + strings.TrimSpace(versionNamespace.ReplaceAllString(spaceQualifier.ReplaceAllString(declared, ""), "::"))
+	text := versionNamespace.ReplaceAllString(spaceQualifier.ReplaceAllString(declared, ""), "::")
+	return prefix + strings.TrimSpace(strings.ReplaceAll(text, "std::basic_string<char, std::char_traits<char>, std::allocator<char> >", "std::string"))
 }

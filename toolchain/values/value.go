@@ -68,22 +68,6 @@ func (r *Reader) describe(name string, o object, depth int) Value {
 	return v
 }
 
-func (t *cType) String() string {
-	switch t.kind {
-	case pointer, reference:
-		if t.elem.kind == array {
-			return strings.Replace(t.elem.String(), "[", "(*)[", 1)
-		}
-		return strings.Replace(t.elem.String()+" *", "* *", "**", 1)
-	case array:
-		if inner, dimensions, nested := strings.Cut(t.elem.String(), "["); nested && t.elem.kind == array {
-			return fmt.Sprintf("%s[%d][%s", inner, t.length, dimensions)
-		}
-		return fmt.Sprintf("%s [%d]", t.elem, t.length)
-	}
-	return t.name
-}
-
 func (r *Reader) show(o object, depth int) (Value, error) {
 	switch t := o.resolved; t.kind {
 	case pointer:
