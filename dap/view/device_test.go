@@ -227,3 +227,29 @@ func TestSASSRegistersModulesAndConsole(t *testing.T) {
 	}
 	e.expect("i => 96")
 }
+
+func TestDeviceClassesAndLambdas(t *testing.T) {
+	e := openCore(t, "classes")
+	for at, want := range []string{"weight = 3.5", "weight = 7"} {
+		// Only the lower half of this is still in a register, and cuda-gdb makes up the rest.
+		e.frame = e.stop.Frames[at+1].Id
+		e.has(e.locals(), want, "factor = 12", "this = <optimized out>")
+	}
+	e.expect("radius !> optimized out")
+	e.in("lambda").expect(`
+		planet => {mass = 3.5, radius = 0.5}
+		planet.mass + fraction * by => 8
+		rows[1][threadIdx.x] => 12`)
+	e.frame = e.stop.Frames[4].Id
+	e.has(e.locals("grow"), "planet = {mass = 3.5, radius = 0.5}", "fraction = 2.25")
+	e.expect(`
+		wide => 1099511627778
+		rows[1],2 => {10, 11}
+		((float **)rows)[1][1] => 11
+		*flags => {low = 5, high = -3}
+		*(Flags *)flags => {low = 5, high = -3}
+		$lanes(fraction) => {0.25, 1.25, 2.25, 3.25}`)
+	equal(t, "the kernels", len(e.open(e.Scope(e.frame, "GPU"), "device 0")), 2)
+	e.focus("kernel 0 block 2 thread 39").expect("id => 1119\n$lanes(id - 1112) => {0, 1, 2, 3, 4, 5, 6, 7}")
+	e.focus("kernel 1").expect("blockDim.x => 4")
+}

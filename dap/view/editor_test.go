@@ -31,6 +31,11 @@ func openCore(t *testing.T, name string) *editor {
 	t.Helper()
 	t.Parallel()
 	c, stop := daptest.OpenCore(t, name)
+	t.Cleanup(func() {
+		if noise := c.Output("console"); strings.Contains(noise, "No symbol") || strings.Contains(noise, "memory") {
+			t.Errorf("failed reads reached the console:\n%s", noise)
+		}
+	})
 	return &editor{c, t, stop, stop.Top().Id}
 }
 

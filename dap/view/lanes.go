@@ -11,7 +11,6 @@ import (
 	"strings"
 
 	"cudalens/toolchain/debugger"
-	"cudalens/toolchain/mi"
 	"cudalens/toolchain/values"
 )
 
@@ -154,44 +153,44 @@ func (v *View) readAll(job *debugger.Job, threads []BlockThread, function, expre
 	for _, pc := range order {
 		group := together[pc]
 		stack := group[0].stack
-		atTop := len(stack) > 0 && stack[0].Level == 0 && (stack[0].Function == function || len(stack) == 1)
-		if !atTop || !v.readTogether(job, group, expression) {
-			for _, t := range group {
-				v.readAlone(job, t, function, expression)
-			}
+		if len(stack) > 0 && stack[0].Level == 0 && (stack[0].Function == function || len(stack) == 1) {
+			group = v.readTogether(job, group, expression)
+		}
+		for _, t := range group {
+			v.readAlone(job, t, function, expression)
 		}
 	}
 }
 
-// readTogether reads threads that are at one instruction in a single round trip, if the expression allows it.
-func (v *View) readTogether(job *debugger.Job, group []*BlockThread, expression string) bool {
+// readTogether reads threads that are at one instruction in a single round trip, and returns those that it could not.
+func (v *View) readTogether(job *debugger.Job, group []*BlockThread, expression string) (unread []*BlockThread) {
 	if job.Select(group[0].place) != nil {
-		return false
+		return group
 	}
 	plan := values.NewReader(job, v.layout).Plan(expression)
 	if plan == nil {
-		return false
+		return group
 	}
 	var commands []string
-	for _, t := range group {
-		commands = append(commands, "-cuda-focus-switch "+t.place.Focus.String(), plan.Command)
+	for i, t := range group {
+		// Naming a lane spares the debugger a search of the whole grid.
+		target := fmt.Sprint("lane ", t.Lane)
+		if i > 0 && t.Warp != group[i-1].Warp {
+			target = t.place.Focus.String()
+		}
+		commands = append(commands, "-cuda-focus-switch "+target, plan.Command)
 	}
 	replies := job.RunAll(commands...)
 	for i, t := range group {
-		t.function, t.value = t.stack[0].Function, plan.Value(replies[2*i+1])
-		if err := refusal(t.place.Focus, replies[2*i]); err != nil {
-			t.value = values.Failure("", err)
+		value, certain := plan.Value(replies[2*i+1])
+		// After a switch that failed, the value is another thread's.
+		if got := debugger.ParseFocus(replies[2*i].Fields); !certain || got == nil || got.String() != t.place.Focus.String() {
+			unread = append(unread, t)
+		} else {
+			t.function, t.value = t.stack[0].Function, value
 		}
 	}
-	return true
-}
-
-// refusal is why a focus switch did not reach its thread, in which case the value after it is another thread's.
-func refusal(wanted debugger.Focus, reply mi.Reply) error {
-	if got := debugger.ParseFocus(reply.Fields); got == nil || got.String() != wanted.String() {
-		return cmp.Or(reply.Err, errors.New("the debugger would not focus on this thread"))
-	}
-	return nil
+	return unread
 }
 
 func (v *View) readAlone(job *debugger.Job, t *BlockThread, function, expression string) {

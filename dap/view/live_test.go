@@ -97,6 +97,8 @@ func TestGPUKernelAndHostSideBySide(t *testing.T) {
 		(int *)pinned,2 => {600, 601}
 		shared_total => 77
 		*wild !> memory
+		mesh.weights + (1 << 22),4 !> memory
+		mesh.weights[300] => 0
 		mesh.weights[1 << 22] !> memory`)
 	e.has(e.children("$block(i)"), "(5,0,0) = 85", "(30,0,0) = <inactive: exited>")
 
@@ -133,7 +135,8 @@ func TestGPUAMillionThreadsComeInGroups(t *testing.T) {
 	}
 }
 
-// RMM is not packaged for CUDA 13 where the other tools are, so CUDALENS_RMM_PROGRAM names a build of rmm.cu with -g.
+// RMM is not packaged for CUDA 13 where the other tools are, so CUDALENS_RMM_PROGRAM names a build of rmm.cu with -g,
+// made in the same folder as the core dumps' programs.
 // A replay never runs its program, and any other stands in.
 func TestGPURMMContainers(t *testing.T) {
 	built := os.Getenv("CUDALENS_RMM_PROGRAM")
@@ -147,7 +150,7 @@ func TestGPURMMContainers(t *testing.T) {
 	program := tooltest.Artifact(t, "rmm", built, func(path string) {
 		tooltest.Must(t, os.WriteFile(path, []byte(tooltest.Read(t, built)), 0o755))
 	})
-	e := runTo(t, c, object{"program": program}, "rmm.cu", "inspect")
+	e := runTo(t, c, object{"program": program, "sourceFileMap": object{tooltest.CoreSourceDir: tooltest.Path("programs")}}, "rmm.cu", "inspect")
 	e.has(e.locals(), "vector = {10, 20, 30, 40}", "uvector = {10, 20, 30}", "buffer = {10, 0, 0, 0, 20, 0, 0, 0}", "scalar = {0.5}")
 	e.expect("uvector[2] + vector[3] + uvector.size() => 73\n(int *)buffer.data(),2 => {10, 20}")
 	equal(t, "the array", fmt.Sprint(decode[int32](e.array("uvector", 0, 0).Data)), "[10 20 30]")

@@ -129,20 +129,15 @@ func (r *Reader) typedBuffer(o object, buffer string, arguments []string) (list,
 	if err != nil || len(arguments) == 0 {
 		return l, err
 	}
-	// Once device code is loaded, the debugger may no longer find the element's type by name.
-	spellings := []string{arguments[0] + " *", "struct " + arguments[0] + " *", "typeof(" + o.expr + ".data())"}
-	elem := parseType(arguments[0])
+	elem, spelling := parseType(arguments[0]), ""
 	if elem.number.class == narrow {
-		spellings = []string{unsignedTypes[elem.number.size] + " *"}
+		spelling = unsignedTypes[elem.number.size]
+	} else if spelling, err = r.typeSpelling(arguments[0]); err != nil {
+		return l, err
 	}
-	var cast object
-	for _, spelling := range spellings {
-		if cast, err = r.typed(object{expr: fmt.Sprintf("((%s)%s)", spelling, l.base.expr)}); err == nil {
-			break
-		}
-	}
+	cast, err := r.typed(object{expr: fmt.Sprintf("((%s *)%s)", spelling, l.base.expr)})
 	if err != nil {
-		return l, fmt.Errorf("the debugger does not know the type %s", arguments[0])
+		return l, err
 	}
 	if l.base.expr, l.base.resolved = cast.expr, cast.resolved.elem; elem.kind == numeric {
 		l.base.resolved = elem

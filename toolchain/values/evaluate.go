@@ -98,6 +98,7 @@ type Plan struct {
 	Command string
 	Type    string
 	number  number
+	generic bool
 }
 
 // Plan returns nil for an expression that needs Evaluate in each thread.
@@ -110,15 +111,16 @@ func (r *Reader) Plan(text string) *Plan {
 	if o, err = r.typed(o); err != nil || w.pinned || o.space != "" || o.resolved.kind != numeric || o.resolved.number.class == narrow {
 		return nil
 	}
-	return &Plan{"-data-evaluate-expression " + mi.Quote(o.expr), o.resolved.name, o.resolved.number}
+	return &Plan{"-data-evaluate-expression " + mi.Quote(o.expr), o.resolved.name, o.resolved.number, o.resolved.space == generic && !r.job.Debugger().IsCore()}
 }
 
-// Value words one thread's reply to the plan's command.
-func (p *Plan) Value(reply mi.Reply) Value {
+// Value words one thread's reply to the plan's command. It is not certain for a zero that Evaluate must confirm.
+func (p *Plan) Value(reply mi.Reply) (v Value, certain bool) {
 	if reply.Err != nil {
-		return Failure("", plainError(reply.Err))
+		return Failure("", plainError(reply.Err)), true
 	}
-	return Value{Text: p.number.reformat(reply.Fields.String("value")), Type: p.Type}
+	v = Value{Text: p.number.reformat(reply.Fields.String("value")), Type: p.Type}
+	return v, !p.generic || !isZero(v.Text)
 }
 
 // Locals reads the arguments and local variables of the reader's frame.

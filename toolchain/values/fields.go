@@ -1,7 +1,10 @@
 package values
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
+	"math/big"
 	"regexp"
 	"slices"
 	"strings"
@@ -69,7 +72,8 @@ func (r *Reader) fields(o object) []field {
 		hidden := slices.ContainsFunc(found, func(other field) bool { return other.name == member.name && other.owner != member.owner })
 		if hidden && member.owner != "" {
 			if !r.onGPU() {
-				found[i].expr = fmt.Sprintf("((%s)%s).%s", className(member.owner), o.expr, member.name)
+				owner, _, _ := r.namedType(member.owner)
+				found[i].expr = fmt.Sprintf("((%s)%s).%s", owner, o.expr, member.name)
 			}
 			found[i].path = ""
 		}
@@ -77,21 +81,12 @@ func (r *Reader) fields(o object) []field {
 	return found
 }
 
-// className spells a record's name for the debugger, which needs quotes for some but takes 'A' for a character.
-func className(name string) string {
-	if !strings.ContainsAny(name, "<(") {
-		return "struct " + name
-	}
-	return "'" + name + "'"
-}
-
 // maxInheritance bounds the walk through base classes, since device debug info gives different classes one name.
 const maxInheritance = 32
 
 func (r *Reader) declaredFields(o object, t *cType, owner string, depth int) []field {
 	var found []field
-	inherit := func(from object, exprOrName, name string) {
-		base, err := r.printType(exprOrName)
+	inherit := func(from object, name string, base *cType, err error) {
 		if err != nil {
 			found = append(found, field{name: name, err: err})
 		} else if depth < maxInheritance {
@@ -99,13 +94,15 @@ func (r *Reader) declaredFields(o object, t *cType, owner string, depth int) []f
 		}
 	}
 	for _, name := range t.bases {
-		inherit(o, className(name), name)
+		_, base, err := r.namedType(name)
+		inherit(o, name, base, err)
 	}
 	for _, member := range declarations(t.body) {
 		member.object, member.owner = o.member(member.name, member.declared), owner
 		if strings.HasPrefix(member.name, deviceBasePrefix) {
 			member.path = o.path
-			inherit(member.object, member.expr, member.name)
+			base, err := r.printType(member.expr)
+			inherit(member.object, member.name, base, err)
 			continue
 		}
 		if member.bitField && o.space != "" {
@@ -116,9 +113,24 @@ func (r *Reader) declaredFields(o object, t *cType, owner string, depth int) []f
 	return found
 }
 
-// copyBitField reads a member that has no address by copying its whole record.
+// copyBitField reads a member that has no address of its own, from the place that the record's layout gives it.
 func (r *Reader) copyBitField(whole, member object, name string) (object, error) {
-	value, err := r.integer(fmt.Sprintf("($cudalens_copy = *(%s%s *)&%s).%s", r.qualifier(whole.space), className(whole.resolved.name), whole.expr, name))
+	layout, _ := r.job.Console("ptype/o " + whole.expr)
+	places := regexp.MustCompile(`/\* +(\d+): *(\d+) .* `+name+` : (\d+);`).FindAllStringSubmatch(layout, -1)
+	member, err := r.typed(member)
+	at, addressErr := r.addressOf(whole)
+	if err = cmp.Or(err, addressErr); err != nil || len(places) != 1 {
+		return member, cmp.Or(err, errors.New("the debugger does not say where this bit field is"))
+	}
+	var offset, shift, width int
+	_, _ = fmt.Sscan(strings.Join(places[0][1:], " "), &offset, &shift, &width)
+	data, err := r.ReadMemory(at.Plus(offset), (shift+width+7)/8)
+	slices.Reverse(data)
+	bits := new(big.Int).Rsh(new(big.Int).SetBytes(data), uint(shift)).Uint64() << (64 - width)
+	value := bits >> (64 - width)
+	if t := member.resolved; t.kind == numeric && (t.number.class == signed || t.number.class == character) {
+		value = uint64(int64(bits) >> (64 - width))
+	}
 	r.pinned = true
 	member.expr, member.space, member.fixed = fmt.Sprintf("((typeof(%s))%dUL)", member.expr, value), "", true
 	return member, err
@@ -171,6 +183,13 @@ func (r *Reader) part(o object, path string) (object, error) {
 
 // partCount reads the whole number or address at a dotted path.
 func (r *Reader) partCount(o object, path string) (uint64, error) {
+	if !r.onGPU() && o.space == "" {
+		count, err := r.integer(o.expr + "." + path)
+		if err != nil && strings.Contains(err.Error(), "no member") {
+			err = errOtherLayout
+		}
+		return count, err
+	}
 	member, err := r.part(o, path)
 	if err != nil {
 		return 0, errOtherLayout

@@ -84,7 +84,10 @@ func (r *Reader) showChain(o object, member, count, first string, c *chain, dept
 	if err != nil || length > maxLength || length > 0 && head == 0 {
 		return Value{}, errGarbage
 	}
-	element := arguments[1]
+	element, err := r.typeSpelling(arguments[1])
+	if err != nil {
+		return Value{}, err
+	}
 	alignment, err := r.integer("alignof(" + element + ")")
 	if err != nil || alignment == 0 {
 		return Value{}, errOtherLayout

@@ -1,11 +1,13 @@
 package values
 
 import (
+	"cmp"
 	"encoding/binary"
 	"encoding/hex"
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -59,8 +61,8 @@ const (
 
 // ReadMemory returns size bytes, or as many as can be read from the start together with the reason why not more.
 func (r *Reader) ReadMemory(at Address, size int) ([]byte, error) {
-	if size > 4*chunkSize && r.job.Debugger().Local() {
-		if data, err := r.dump(at, size); err == nil {
+	if at = r.spellable(at); size > 4*chunkSize && r.job.Debugger().Local() {
+		if data, err := r.dump(at, size); err == nil && r.confirmEnds(at, data) == nil {
 			return data, nil
 		}
 	}
@@ -85,20 +87,47 @@ func (r *Reader) readable(at Address) bool {
 	return err == nil
 }
 
-// qualifier spells a space for a cast. The debugger prints some spaces that it cannot always parse;
-// @global then reaches the same bytes or fails.
+// qualifier spells a space for a cast.
 func (r *Reader) qualifier(space string) string {
-	if space == generic && r.layout.genericParses == nil {
-		_, err := r.evaluate("sizeof(@generic char *)")
-		r.layout.genericParses = new(err == nil)
-	}
 	switch {
-	case space == "":
+	case space == "", space == generic && !r.genericParses():
 		return ""
-	case strings.HasSuffix(space, global), space == generic && !*r.layout.genericParses:
+	case strings.HasSuffix(space, global):
 		return "@global "
 	}
 	return "@" + space + " "
+}
+
+// genericParses is false where cuda-gdb before 13.2 takes the word for Thrust's namespace of that name.
+func (r *Reader) genericParses() bool {
+	if r.layout.genericParses == nil {
+		_, err := r.evaluate("sizeof(@generic char *)")
+		r.layout.genericParses = new(err == nil)
+	}
+	return *r.layout.genericParses
+}
+
+// spellable avoids the generic space where it cannot be spelled. What stays generic is then read with no qualifier.
+func (r *Reader) spellable(at Address) Address {
+	if inGlobal := (Address{global, at.Offset}); at.Space == generic && !r.genericParses() && r.readable(inGlobal) {
+		return inGlobal
+	}
+	return at
+}
+
+// confirmZero checks a zero that was read at a generic address. Where a live GPU has no memory, the debugger
+// reads the range that the driver reserves in the host, and so gets zeros and no error.
+func (r *Reader) confirmZero(at Address) error {
+	if at.Space != generic || r.job.Debugger().IsCore() || r.readable(Address{global, at.Offset}) {
+		return nil
+	}
+	const window = 16 << 20 // the generic addresses of shared memory, and of local memory
+	for _, space := range []string{"shared", "local"} {
+		if data, err := r.readChunk(Address{space, at.Offset % window}, 1); err == nil && data[0] == 0 {
+			return nil
+		}
+	}
+	return fmt.Errorf("no device memory is allocated at %#x", at.Offset)
 }
 
 func (r *Reader) arrayAt(at Address, elemSize, count int) string {
@@ -130,7 +159,18 @@ func (r *Reader) readChunk(at Address, size int) ([]byte, error) {
 	if len(data) != size {
 		return nil, fmt.Errorf("cannot read %s memory at %#x", at.Space, at.Offset)
 	}
+	if err := r.confirmEnds(at, data); err != nil {
+		return nil, err
+	}
 	return data, nil
+}
+
+// confirmEnds checks a range that is all zeros. The debugger reads a range wholly from one side or the other.
+func (r *Reader) confirmEnds(at Address, data []byte) error {
+	if slices.ContainsFunc(data, func(b byte) bool { return b != 0 }) {
+		return nil
+	}
+	return cmp.Or(r.confirmZero(at), r.confirmZero(at.Plus(len(data)-1)))
 }
 
 // dump moves a large range through a file that has no name, which is many times quicker than printing it.
@@ -155,6 +195,7 @@ func (r *Reader) WriteMemory(at Address, data []byte) (int, error) {
 	if r.job.Debugger().IsCore() {
 		return 0, debugger.ErrCore
 	}
+	at = r.spellable(at)
 	for written := 0; written < len(data); written += pageSize {
 		chunk, to := data[written:min(len(data), written+pageSize)], at.Plus(written)
 		command := fmt.Sprintf("-data-write-memory-bytes %#x %x", to.Offset, chunk)

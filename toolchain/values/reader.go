@@ -4,6 +4,7 @@
 package values
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"regexp"
@@ -74,13 +75,13 @@ func plainError(err error) error {
 		return err
 	}
 	if strings.Contains(refusal.Message, "optimized out") {
-		return errors.New("optimized out")
+		return errOptimizedOut
 	}
 	if match := missingFromCore.FindStringSubmatch(refusal.Message); match != nil {
 		return fmt.Errorf("the core dump holds no memory at %s", match[2])
 	}
 	if failedAccess.MatchString(refusal.Message) {
-		return errors.New(strings.TrimSpace("no device memory is allocated at this address " + hexNumber.FindString(refusal.Message)))
+		return fmt.Errorf("the driver cannot read device memory at %s", cmp.Or(hexNumber.FindString(refusal.Message), "this address"))
 	}
 	return &mi.Error{Message: strings.TrimSpace(refusal.Message)}
 }
@@ -127,6 +128,29 @@ func (r *Reader) printType(exprOrName string) (*cType, error) {
 	return r.types[exprOrName], nil
 }
 
+// namedType finds a record by its name. cuda-gdb before 13.2 knows a name only without its namespace.
+func (r *Reader) namedType(name string) (spelling string, t *cType, err error) {
+	for _, candidate := range []string{name, unqualified(name)} {
+		// Quotes keep template arguments in one piece, but would make a character of 'A'.
+		if spelling = "struct " + candidate; strings.ContainsAny(candidate, "<(:") {
+			spelling = "'" + candidate + "'"
+		}
+		if t, err = r.printType(spelling); err == nil && t.kind == record && (candidate == name || t.name == name) {
+			return spelling, t, nil
+		}
+	}
+	return "", nil, fmt.Errorf("the debugger does not know the type %s", name)
+}
+
+// typeSpelling is how a cast can name a type that a template argument gives.
+func (r *Reader) typeSpelling(name string) (string, error) {
+	if _, err := r.printType("(" + name + " *)0"); err == nil {
+		return name, nil
+	}
+	spelling, _, err := r.namedType(name)
+	return spelling, err
+}
+
 // typed resolves an object's type, and follows a reference to what it refers to.
 func (r *Reader) typed(o object) (object, error) {
 	if o.resolved == nil && o.declared != "" {
@@ -146,10 +170,16 @@ func (r *Reader) typed(o object) (object, error) {
 	if o.resolved.kind != reference {
 		return o, nil
 	}
-	if o.space != "" {
-		return o, errors.New("a reference that is stored in device memory cannot be followed from here")
+	address := "(&" + o.expr + ")"
+	if space := cmp.Or(o.space, o.resolved.space); space != "" && space != "register" {
+		// The debugger fetches a reference that is stored in device memory from the wrong space.
+		stored, err := r.integer(fmt.Sprintf("*(%sunsigned long *)&%s", r.qualifier(space), address))
+		if err != nil {
+			return o, err
+		}
+		address, r.pinned = fmt.Sprintf("((typeof(&%s))%#xUL)", o.expr, stored), true
 	}
-	target, err := r.pointee(object{expr: "(&" + o.expr + ")", resolved: &cType{kind: pointer, elem: o.resolved.elem}})
+	target, err := r.pointee(object{expr: address, resolved: &cType{kind: pointer, elem: o.resolved.elem}})
 	target = target.at("0")
 	target.declared, target.path = o.declared, o.path
 	return target, err
@@ -166,14 +196,14 @@ func (r *Reader) measured(expr string, t cType) *cType {
 
 // contents gives an expression for an object's value that reads from the right memory.
 func (r *Reader) contents(o object) (string, error) {
-	if o.space == "" {
+	if o.space == "" && !strings.Contains(o.declared, "&") {
 		return o.expr, nil
 	}
-	r.pinned = true
 	o, err := r.typed(o)
-	if err != nil {
-		return "", err
+	if err != nil || o.space == "" {
+		return o.expr, err
 	}
+	r.pinned = true
 	through := func(name string) string { return fmt.Sprintf("(*(%s%s *)&%s)", r.qualifier(o.space), name, o.expr) }
 	switch t := o.resolved; t.kind {
 	case array:
@@ -234,6 +264,9 @@ func (r *Reader) pointee(p object) (object, error) {
 		// cuda-gdb reads an unqualified pointer, such as the result of a cast, from the host.
 		if target.space = p.hint; p.hint == "" {
 			target.space = generic
+		}
+		if address, unreadable := r.integer(expr); unreadable == nil {
+			target.space = r.spellable(Address{target.space, address}).Space
 		}
 	case !r.onGPU():
 		// A pointer that cannot be read fails again, in the debugger's words, unless && or ?: guards it.

@@ -151,17 +151,21 @@ func (t *cType) complete() bool {
 // template splits a record's name into its last component and that component's template arguments.
 // Device debug info leaves namespaces out, so they cannot identify a library.
 func (t *cType) template() (string, []string) {
-	name := t.name
-	for at := range outside(t.name) {
-		if strings.HasPrefix(t.name[at:], "::") {
-			name = t.name[at+2:]
-		}
-	}
-	bare, arguments, found := strings.Cut(name, "<")
+	bare, arguments, found := strings.Cut(unqualified(t.name), "<")
 	if !found {
 		return bare, nil
 	}
 	return bare, splitOutside(strings.TrimSuffix(arguments, ">"))
+}
+
+func unqualified(name string) string {
+	last := name
+	for at := range outside(name) {
+		if strings.HasPrefix(name[at:], "::") {
+			last = name[at+2:]
+		}
+	}
+	return last
 }
 
 // outside yields the offsets of text that are inside no bracket; an opening bracket counts as outside.
@@ -218,5 +222,6 @@ var (
 func displayType(declared string) string {
 	prefix := spaceKeywords[parseType(declared).space]
 	text := versionNamespace.ReplaceAllString(spaceQualifier.ReplaceAllString(declared, ""), "::")
+	text = strings.ReplaceAll(text, "* *", "**")
 	return prefix + strings.TrimSpace(strings.ReplaceAll(text, "std::basic_string<char, std::char_traits<char>, std::allocator<char> >", "std::string"))
 }

@@ -58,6 +58,11 @@ func (r *Reader) describe(name string, o object, depth int) Value {
 	if err == nil {
 		v, err = r.show(o, depth)
 	}
+	if err == nil && isZero(v.Text) && cmp.Or(o.space, o.resolved.space) == generic && !r.job.Debugger().IsCore() {
+		if at, notInMemory := r.addressOf(o); notInMemory == nil {
+			err = r.confirmZero(at)
+		}
+	}
 	if err != nil {
 		v = Failure(name, err)
 	}
@@ -66,6 +71,10 @@ func (r *Reader) describe(name string, o object, depth int) Value {
 		v.Type = displayType(o.resolved.String())
 	}
 	return v
+}
+
+func isZero(text string) bool {
+	return text == "0" || text == "0x0" || text == "false" || strings.HasPrefix(text, "0 '")
 }
 
 func (r *Reader) show(o object, depth int) (Value, error) {
