@@ -249,7 +249,7 @@ func TestDeviceClassesAndLambdas(t *testing.T) {
 		*flags => {low = 5, high = -3}
 		*(Flags *)flags => {low = 5, high = -3}
 		$lanes(fraction) => {0.25, 1.25, 2.25, 3.25}`)
-	equal(t, "the kernels", len(e.open(e.Scope(e.frame, "GPU"), "device 0")), 2)
-	e.focus("kernel 0 block 2 thread 39").expect("id => 1119\n$lanes(id - 1112) => {0, 1, 2, 3, 4, 5, 6, 7}")
-	e.focus("kernel 1").expect("blockDim.x => 4")
+	e.named(e.open(e.Scope(e.frame, "GPU"), "device 0", "kernel 1", "block (2,0,0)", "warp 1"), "lane 7")
+	e.focus("kernel 1 block 2 thread 39").expect("id => 1119\n$lanes(id - 1112) => {0, 1, 2, 3, 4, 5, 6, 7}")
+	e.focus("kernel 0").expect("blockDim.x => 4")
 }

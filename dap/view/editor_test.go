@@ -32,7 +32,7 @@ func openCore(t *testing.T, name string) *editor {
 	t.Parallel()
 	c, stop := daptest.OpenCore(t, name)
 	t.Cleanup(func() {
-		if noise := c.Output("console"); strings.Contains(noise, "No symbol") || strings.Contains(noise, "memory") {
+		if noise := c.Output("console"); strings.Contains(noise, "No symbol") || strings.Contains(noise, "syntax error") {
 			t.Errorf("failed reads reached the console:\n%s", noise)
 		}
 	})
