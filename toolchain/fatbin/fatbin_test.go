@@ -137,7 +137,7 @@ func TestWhichGPUsRunAnImage(t *testing.T) {
 }
 
 func TestChangedSourceIsNoticed(t *testing.T) {
-	const name, text = "dossier é/k.cu", "__global__ void k(int *p) { *p = 1; }\n"
+	const name, text = "my folder/k.cu", "__global__ void k(int *p) { *p = 1; }\n"
 	dir := tooltest.Project(t, map[string]string{name: text})
 	source := filepath.Join(dir, name)
 	tooltest.Run(t, dir, "nvcc", "-G", "-fatbin", "-arch=sm_90", name)
@@ -159,6 +159,21 @@ func TestChangedSourceIsNoticed(t *testing.T) {
 	check(source + " changed")
 	tooltest.Must(t, os.Remove(source))
 	check(source + " missing")
+}
+
+func TestPathsOutsideASCII(t *testing.T) {
+	for _, name := range []string{"dossier é/k.cu", "é/274.cu", "é/ü.cu", "核/核 x.cu"} {
+		dir := tooltest.Project(t, map[string]string{name: "__global__ void k(int *p) { *p = 1; }\n"})
+		source, cubin := filepath.Join(dir, name), filepath.Join(dir, "k.cubin")
+		tooltest.Run(t, dir, "nvcc", "-G", "-cubin", name, "-o", cubin)
+		if got := inspect(t, cubin); !slices.Equal(got.Images[0].Sources, []string{source}) || len(got.StaleSources) > 0 {
+			t.Errorf("%s gave %+v", name, got)
+		}
+		known := tooltest.Run(t, dir, "cuda-gdb", "-nx", "-batch", "-ex", "info line k", cubin)
+		if !strings.Contains(known, `"`+fatbin.RecordedPath(source)+`"`) {
+			t.Errorf("cuda-gdb does not call it %s: %s", fatbin.RecordedPath(source), known)
+		}
+	}
 }
 
 func TestPTXAsWindowsSavesIt(t *testing.T) {

@@ -23,7 +23,7 @@ func (c cubin) readLines() ([]Source, error) {
 		}
 		path, seen := paths[row.File]
 		if !seen {
-			path = filepath.Clean(row.File.Name)
+			path = filepath.Clean(RealPath(row.File.Name))
 			paths[row.File] = path
 			sources = append(sources, Source{Path: path, Size: int64(row.File.Length), Modified: int64(row.File.Mtime)})
 		}

@@ -2,9 +2,14 @@ package fatbin
 
 import (
 	"cmp"
+	"fmt"
 	"os"
+	"regexp"
 	"slices"
+	"strconv"
+	"strings"
 	"time"
+	"unicode/utf8"
 )
 
 // Source is a file that device code was compiled from, as it was then.
@@ -48,4 +53,43 @@ func distinct(sources []Source) []Source {
 		return cmp.Or(cmp.Compare(a.Path, b.Path), cmp.Compare(uint64(a.Modified-1), uint64(b.Modified-1)))
 	})
 	return slices.CompactFunc(sources, func(a, b Source) bool { return a.Path == b.Path })
+}
+
+// RecordedPath spells a path as a cubin's line table does, which is the only name by which cuda-gdb knows device source.
+// ptxas keeps PTX's octal escapes for bytes outside ASCII, and then splits off the folder at the last slash or backslash.
+func RecordedPath(path string) string {
+	var recorded []byte
+	for _, b := range []byte(path) {
+		if b < utf8.RuneSelf {
+			recorded = append(recorded, b)
+		} else {
+			recorded = fmt.Appendf(recorded, `\%03o`, b)
+		}
+	}
+	if last := strings.LastIndexAny(string(recorded), `/\`); last >= 0 {
+		recorded[last] = '/'
+	}
+	return string(recorded)
+}
+
+var (
+	octalByte   = regexp.MustCompile(`\\[23][0-7]{2}`)
+	splitEscape = regexp.MustCompile(`(\\[23][0-7]{2})/(2[0-7]{2}[^/]*)$`)
+)
+
+// RealPath undoes RecordedPath, and leaves any other path as it is.
+func RealPath(recorded string) string {
+	unescape := func(text string) string {
+		return octalByte.ReplaceAllStringFunc(text, func(escape string) string {
+			value, _ := strconv.ParseUint(escape[1:], 8, 8)
+			return string([]byte{byte(value)})
+		})
+	}
+	if !strings.Contains(recorded, `\`) {
+		return recorded
+	}
+	if path := unescape(recorded); utf8.ValidString(path) {
+		return path
+	}
+	return unescape(splitEscape.ReplaceAllString(recorded, `$1\$2`))
 }
