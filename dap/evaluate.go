@@ -42,13 +42,12 @@ func (s *session) evaluate(ctx context.Context, arguments godap.EvaluateArgument
 	}, err
 }
 
-// runCommand serves console text that is no expression. A watch may not hold a command that stops the editor again, for it would never rest.
+// runCommand serves console text that is no expression. A watch may hold no command, since one that causes a stop would repeat for ever.
 func (s *session) runCommand(ctx context.Context, arguments godap.EvaluateArguments, command string) (string, error) {
-	moves := view.IsFocusCommand(command)
 	switch {
-	case arguments.Context == "hover", arguments.Context == "watch" && moves:
+	case arguments.Context == "hover", arguments.Context == "watch":
 		return "", errors.New("this is a command and not an expression; type it in the debug console")
-	case !moves:
+	case !view.IsFocusCommand(command):
 		return s.view().Execute(ctx, arguments.FrameId, command)
 	}
 	target, err := view.ParseTarget(command)

@@ -185,5 +185,5 @@ func TestToolkitContainersAndNarrowNumbers(t *testing.T) {
 func TestTheHostsPlaceholderNeverPassesForADeviceVariable(t *testing.T) {
 	t.Parallel()
 	e := runTo(t, daptest.Start(t), object{"program": daptest.Program(t, "classes.cu"), "stopAtEntry": true}, "classes.cu")
-	e.expect("started !> lives on the GPU")
+	e.expect("started !> lives on the GPU\nstarted + 1 !> lives on the GPU")
 }

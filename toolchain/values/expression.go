@@ -196,6 +196,12 @@ func (w *rewriter) primary(rest *cursor) (object, error) {
 	}
 	o, err := w.named(spell(name), "")
 	w.pinned = w.pinned || o.expr != spell(name)
+	if err == nil && variableName.MatchString(o.expr) {
+		// A reference may lead into device memory.
+		if followed, unknown := w.typed(o); unknown == nil {
+			o = followed
+		}
+	}
 	return o, err
 }
 

@@ -3,6 +3,7 @@ package values
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -51,19 +52,15 @@ func (l *Layout) HasGPU(job *debugger.Job) bool {
 // Locate says where an address that host code holds really is. Reading a device range through the host gives zeros and no error.
 func (r *Reader) Locate(address uint64) (Address, error) {
 	r.layout.loadMappings(r.job)
-	if len(r.layout.mappings) == 0 && r.layout.HasGPU(r.job) {
-		if _, err := r.evaluate(fmt.Sprintf("*(@global unsigned char *)%#x", address)); err == nil {
-			return Address{global, address}, nil
-		}
+	host, device := Address{Offset: address}, Address{global, address}
+	at := slices.IndexFunc(r.layout.mappings, func(m mapping) bool { return m.start <= address && address < m.end })
+	switch {
+	case at >= 0 && !r.layout.mappings[at].device:
+		return host, nil
+	case at >= 0 && !r.layout.HasGPU(r.job):
+		return host, fmt.Errorf("%#x is not readable host memory; if it is device memory, debug with cuda-gdb", address)
+	case at >= 0, r.layout.HasGPU(r.job) && r.readable(device):
+		return device, nil
 	}
-	for _, m := range r.layout.mappings {
-		switch {
-		case address < m.start || address >= m.end || !m.device:
-		case r.layout.HasGPU(r.job):
-			return Address{global, address}, nil
-		default:
-			return Address{}, fmt.Errorf("%#x is not readable host memory; if it is device memory, debug with cuda-gdb", address)
-		}
-	}
-	return Address{Offset: address}, nil
+	return host, nil
 }

@@ -60,25 +60,46 @@ func (r *Reader) deviceTwin(o object) (object, error) {
 	if where, _ := r.job.Console("info address " + o.expr); !strings.Contains(where, "static storage") {
 		return o, nil
 	}
-	fields, _ := r.job.Run("-symbol-info-variables --name " + mi.Quote(`\b`+o.expr+"$"))
-	hostLines, deviceLines, declaredForDevice := map[int]bool{}, []int{}, false
-	for _, file := range fields.Tuple("symbols").Tuples("debug") {
-		for _, symbol := range file.Tuples("symbols") {
-			if line := symbol.Int("line"); strings.Contains(symbol.String("type"), "@") {
-				deviceLines = append(deviceLines, line)
-			} else {
-				hostLines[line] = true
-				declaredForDevice = declaredForDevice || declaresDeviceVariable(r.job.Debugger().Paths().Local(file.String("fullname")), line)
-			}
-		}
-	}
-	if !declaredForDevice && !slices.ContainsFunc(deviceLines, func(line int) bool { return hostLines[line] }) {
+	if !r.isPlaceholder(o.expr) {
 		return o, nil
 	}
 	if twin, err := r.printType("::" + o.expr); err == nil && twin.space != "" {
 		return object{expr: "(::" + o.expr + ")", resolved: twin, space: global}, nil
 	}
 	return o, fmt.Errorf("%s lives on the GPU, and the host has only an empty placeholder for it; look at it from a kernel that was built with -G", o.expr)
+}
+
+// isPlaceholder reports whether a static variable has a device variable's declaration, going by the loaded modules or else by its source line.
+func (r *Reader) isPlaceholder(name string) bool {
+	type symbol struct {
+		file, name string
+		line       int
+	}
+	var host []symbol
+	deviceLines := map[int]bool{}
+	fields, _ := r.job.Run("-symbol-info-variables --name " + mi.Quote(`\b`+name+"$"))
+	for _, file := range fields.Tuple("symbols").Tuples("debug") {
+		for _, found := range file.Tuples("symbols") {
+			if strings.Contains(found.String("type"), "@") {
+				deviceLines[found.Int("line")] = true
+			} else {
+				host = append(host, symbol{file.String("fullname"), found.String("name"), found.Int("line")})
+			}
+		}
+	}
+	return slices.ContainsFunc(host, func(s symbol) bool {
+		return (deviceLines[s.line] || declaresDeviceVariable(r.job.Debugger().Paths().Local(s.file), s.line)) &&
+			!r.isOtherVariable(name, fmt.Sprintf("'%s'::%s", s.file, s.name))
+	})
+}
+
+// isOtherVariable reports whether two names are known to mean different host variables.
+func (r *Reader) isOtherVariable(name, other string) bool {
+	if t, err := r.printType(other); err != nil || t.space != "" {
+		return false
+	}
+	same, err := r.integer(fmt.Sprintf("((void *)&%s == (void *)&%s)", name, other))
+	return err == nil && same == 0
 }
 
 func declaresDeviceVariable(path string, line int) bool {
