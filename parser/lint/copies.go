@@ -2,15 +2,20 @@ package lint
 
 import (
 	"cmp"
-	"regexp"
+	"strings"
 
 	"cudalens/parser/lint/flow"
 	"cudalens/shared/finding"
 )
 
+type direction struct{ from, to string }
+
+func (d direction) String() string { return "cudaMemcpy" + d.from + "To" + d.to }
+
 var (
-	copyKind = regexp.MustCompile(`cudaMemcpy(Host|Device)To(Host|Device)$`)
-	sides    = map[flow.Space]string{flow.Pageable: "Host", flow.Pinned: "Host", flow.Device: "Device"}
+	// directions are the values of cudaMemcpyKind.
+	directions = map[int64]direction{0: {"Host", "Host"}, 1: {"Host", "Device"}, 2: {"Device", "Host"}, 3: {"Device", "Device"}}
+	sides      = map[flow.Space]string{flow.Pageable: "Host", flow.Pinned: "Host", flow.Device: "Device"}
 )
 
 var memcpyDirection = &Rule{
@@ -21,24 +26,21 @@ var memcpyDirection = &Rule{
 		"`cudaMemcpyDefault` lets the runtime work it out.",
 	check: func(p *pass) {
 		for _, transfer := range p.facts.Copies {
-			stated := copyKind.FindStringSubmatch(flow.Unwrap(transfer.Kind).Text())
-			if stated == nil {
+			kind, known := transfer.Kind.Constant()
+			stated, explicit := directions[kind]
+			actual := direction{sideOf(transfer.From, stated.from), sideOf(transfer.To, stated.to)}
+			if !known || !explicit || actual == stated {
 				continue
 			}
-			from, to := sideOf(transfer.From, stated[1]), sideOf(transfer.To, stated[2])
-			wrong, role, side := transfer.To, "destination", to
-			if to == stated[2] {
-				wrong, role, side = transfer.From, "source", from
+			wrong, role, side := transfer.To, "destination", actual.to
+			if actual.to == stated.to {
+				wrong, role, side = transfer.From, "source", actual.from
 			}
-			if from == stated[1] && to == stated[2] {
-				continue
-			}
-			memory := map[string]string{"Host": "host", "Device": "device"}[side]
 			f := p.reportFrom(transfer.Site, wrong.Site, allocatedHere,
-				"This copy says %s, but its %s is %s memory. Correct the direction, or put the destination first and the source second.", stated[0], role, memory)
-			if node, _ := transfer.SeenFrom(wrong.Site); node == transfer.Node && sideOf(transfer.From, "") != "" && sideOf(transfer.To, "") != "" {
-				right := "cudaMemcpy" + from + "To" + to
-				p.offerReplacement(f, "Use "+right, transfer.Kind, right)
+				"This copy says %s, but its %s is %s memory. Correct the direction, or put the destination first and the source second.", stated, role, strings.ToLower(side))
+			right := direction{sideOf(transfer.From, ""), sideOf(transfer.To, "")}
+			if node, _ := transfer.SeenFrom(wrong.Site); node == transfer.Node && right.from != "" && right.to != "" {
+				p.offerReplacement(f, "Use "+right.String(), transfer.Kind.Node, right.String())
 			}
 		}
 	},

@@ -2,7 +2,6 @@ package lint
 
 import (
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -49,13 +48,12 @@ var needsRelocatableCode = &Rule{
 	Explanation: "By default each file's device code must be complete in itself. Separate compilation lifts that, and is also what lets a " +
 		"kernel launch another." + onlyWithKnownFlags,
 	check: func(p *pass) {
-		headersFound := !slices.ContainsFunc(p.Includes, func(include preproc.Include) bool { return include.Path == "" })
 		for _, u := range p.usesLacking(p.Unit.Relocatable) {
 			switch {
 			case u.side != summary.Device || !u.compiled:
 			case u.isLaunch():
 				p.reportFlag(u.name(), "-rdc=true", "Launching a kernel from device code")
-			case u.isCall() && headersFound && p.isDefinedElsewhere(u):
+			case u.isCall() && hasAllHeaders(p.File) && p.isDefinedElsewhere(u):
 				p.reportFlag(u.name(), "-rdc=true", "Calling "+u.target.Name+", which is not defined in this file or its headers,")
 			}
 		}

@@ -76,11 +76,17 @@ var divergentSyncthreads = &Rule{
 	Explanation: "`__syncthreads()` and `thread_block::sync()` must be reached by the whole block. Below a condition on which its threads " +
 		"differ, the kernel may hang or read memory that is not written yet. Move the barrier out of the branch, and keep the work inside.\n\n" +
 		"The rule evaluates the condition for each thread, with the block size and arguments of the launch where it knows them. " +
-		"Threads that have returned are not waited for, so an early `return` is not reported.",
+		"Threads that have returned are not waited for, so a barrier after an early `return` from the kernel gets only information.",
 	check: func(p *pass) {
 		for _, barrier := range p.facts.Barriers {
-			p.reportFrom(barrier.Site, barrier.Condition, "The threads of a block differ on this condition",
-				"Threads of one block differ on (%s), so only some reach this barrier and the block can hang or race. Move the barrier out of the branch.", p.written(barrier.Condition.Node))
+			message := "Threads of one block differ on (%s), so only some reach this barrier and the block can hang or race. Move the barrier out of the branch."
+			if barrier.AfterExit {
+				message = "Threads of one block differ on (%s), and some return before this barrier. Check that the rest read nothing that those would have written."
+			}
+			f := p.reportFrom(barrier.Site, barrier.Condition, "The threads of a block differ on this condition", message, p.written(barrier.Condition.Node))
+			if barrier.AfterExit {
+				f.Severity = finding.Information
+			}
 		}
 	},
 }

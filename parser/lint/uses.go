@@ -3,6 +3,7 @@ package lint
 import (
 	"bytes"
 	"context"
+	"slices"
 
 	"cudalens/parser/lint/flow"
 	"cudalens/parser/preproc"
@@ -19,14 +20,14 @@ type use struct {
 	in     *sema.Entity
 	// side is Host or Device, or both in a __host__ __device__ function.
 	side summary.Flags
-	// compiled says that nvcc is sure to generate device code for the function, which is when it checks what that code uses.
+	// compiled says that nvcc is sure to generate code for the function, which is when it checks what that code uses.
 	compiled bool
 }
 
 const bothSides = summary.Host | summary.Device
 
 func (u use) isCall() bool {
-	return u.target != nil && u.node.Is("call_expression") && u.target.Kind.IsFunction()
+	return u.target != nil && u.node.Is("call_expression", "binary_expression", "subscript_expression") && u.target.Kind.IsFunction()
 }
 
 func (u use) isLaunch() bool { return u.target != nil && u.node.Is("launch_expression") }
@@ -48,7 +49,24 @@ func collectUses(ctx context.Context, file *sema.File) []use {
 		}
 	}
 	markCompiled(file, uses)
+	for i, u := range uses {
+		// Arguments of a type that is not known yet can bring in overloads from anywhere.
+		if u.isCall() && u.target.Kind == summary.Function && (!u.compiled || !hasAllHeaders(file)) && hasOpenArgument(file, u.node) {
+			uses[i].target = nil
+		}
+	}
 	return uses
+}
+
+func hasAllHeaders(file *sema.File) bool {
+	return !slices.ContainsFunc(file.Includes, func(include preproc.Include) bool { return include.Path == "" })
+}
+
+func hasOpenArgument(file *sema.File, call *syntax.Node) bool {
+	return slices.ContainsFunc(call.Child("arguments").Children(), func(argument *syntax.Node) bool {
+		kind := file.TypeOf(argument).Kind
+		return kind == sema.Dependent || kind == sema.UnknownType
+	})
 }
 
 const maxNesting = 200
@@ -91,18 +109,44 @@ func mayBeDiscarded(file *sema.File, function *sema.Entity, node *syntax.Node) b
 
 func useOf(file *sema.File, function *sema.Entity, node *syntax.Node) (use, bool) {
 	u := use{node: node, in: function}
-	if !node.Is("lambda_expression") {
-		if !node.Is("call_expression", "launch_expression", "identifier", "qualified_identifier") || node.Field == "function" {
-			return u, false
+	switch {
+	case node.Is("call_expression", "launch_expression", "identifier", "qualified_identifier") && node.Field != "function":
+		if target, certainty := file.Resolve(node); certainty == sema.Exact {
+			u.target = target
 		}
-		var certainty sema.Certainty
-		if u.target, certainty = file.Resolve(node); certainty != sema.Exact {
-			u.target = nil
+		if node.Is("call_expression") && u.target != nil && u.target.Kind.IsObject() {
+			u.target = soleOperator(file, u.target.Type(), "()")
 		}
+	case node.Is("subscript_expression"):
+		u.target = soleOperator(file, file.TypeOf(node.Child("argument")), "[]")
+	case node.Is("binary_expression"):
+		if left := file.TypeOf(node.Child("left")); left.Kind == sema.ClassType && left.Equal(file.TypeOf(node.Child("right"))) {
+			u.target = soleOperator(file, left, node.Operator())
+		}
+	case !node.Is("lambda_expression"):
+		return u, false
+	}
+	if u.target == nil && !node.Is("lambda_expression", "call_expression") {
+		return u, false
 	}
 	// Text for the other compilation pass never runs.
 	u.side = file.SpaceAt(node.Span().Start) & liveSides[node.Side()]
 	return u, u.side != 0
+}
+
+// soleOperator returns a class's member operator when there is no other to choose from.
+func soleOperator(file *sema.File, t *sema.Type, operator string) *sema.Entity {
+	if t = t.Unref(); t.Kind != sema.ClassType || t.Entity == nil || isTemplate(t.Entity) || flow.IsSystem(file, t.Entity) {
+		return nil
+	}
+	named := slices.DeleteFunc(slices.Clone(t.Entity.Members()), func(member *sema.Entity) bool { return member.Name != "operator"+operator })
+	if len(named) != 1 || named[0].Kind != summary.Method {
+		return nil
+	}
+	if parameters, _ := named[0].Params(); len(parameters) == 0 && operator != "()" {
+		return nil
+	}
+	return named[0]
 }
 
 var liveSides = map[preproc.Side]summary.Flags{preproc.Host: summary.Host, preproc.Device: summary.Device, preproc.Both: bothSides}
@@ -116,7 +160,7 @@ func isTemplate(entity *sema.Entity) bool {
 	return false
 }
 
-// markCompiled follows calls from the functions that always get device code: plain kernels and exported device functions.
+// markCompiled follows calls from the functions that always get code: host functions, kernels and exported device functions.
 func markCompiled(file *sema.File, uses []use) {
 	byFunction := map[*syntax.Node][]*use{}
 	for i := range uses {
@@ -132,7 +176,7 @@ func markCompiled(file *sema.File, uses []use) {
 		delete(byFunction, function.Body())
 		for _, u := range inside {
 			u.compiled = u.node.Enclosing("lambda_expression") == nil
-			if u.compiled && (u.isLaunch() || u.isCall() && u.side.Has(summary.Device)) {
+			if u.compiled && (u.isLaunch() || u.isCall() && (u.side.Has(summary.Device) || u.target.Space() == summary.Host)) {
 				mark(u.target)
 			}
 		}

@@ -45,6 +45,7 @@ func (m *machine) evaluateCall(call *syntax.Node) Value {
 	}
 	callee, certainty := m.file.Resolve(call)
 	if call.Child("function").Is("primitive_type") || callee != nil && (callee.Kind.IsType() || callee.Kind == summary.Constructor) {
+		m.followConversion(call, callee)
 		return m.construct(call, m.file.TypeOf(call), nodes)
 	}
 	var object Value
@@ -103,6 +104,18 @@ func (m *machine) follow(call *syntax.Node, callee *sema.Entity, arguments []Arg
 	return Value{}
 }
 
+// followConversion looks into the usual wrapper for dynamic shared memory: a class whose operator T*() returns it.
+func (m *machine) followConversion(construction *syntax.Node, class *sema.Entity) {
+	if m.run == nil || class == nil || !construction.Parent.Is("init_declarator") {
+		return
+	}
+	for _, member := range class.Members() {
+		if strings.HasPrefix(member.Name, "operator") && member.Type().Kind == sema.Pointer && m.canFollow(member) {
+			m.follow(construction, member, nil)
+		}
+	}
+}
+
 // enter runs a function's body. Parameters with no argument are unknown.
 func (m *machine) enter(next *frame, arguments []Argument) Value {
 	body := next.function.Body()
@@ -125,9 +138,10 @@ func (m *machine) enter(next *frame, arguments []Argument) Value {
 		m.bind(parameter, argument)
 	}
 	m.frames = append(m.frames, next)
+	outer := m.branches
 	m.execute(body)
 	m.leave(Value{})
-	m.frames = m.frames[:len(m.frames)-1]
+	m.frames, m.branches = m.frames[:len(m.frames)-1], outer
 	m.state = next.returned
 	m.visited[body] = m.visited[body] || m.steps > 0
 	return next.result

@@ -2,6 +2,7 @@ package flow
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 
 	"cudalens/parser/sema"
@@ -83,8 +84,8 @@ func (m *machine) evaluateLiteral(node *syntax.Node) Value {
 	var value Value
 	if n, known := m.file.ValueWith(node, m.frame().bindings); known {
 		value = number(n)
-	} else if node.Is("number_literal") && strings.Trim(node.Text(), "0.fF") == "" {
-		value.sample = number(0).sample
+	} else if fraction, err := strconv.ParseFloat(strings.TrimRight(node.Text(), "fF"), 64); err == nil {
+		value.sample = number(int64(fraction)).sample
 	}
 	value.Scaled = node.Is("sizeof_expression")
 	return value

@@ -105,13 +105,15 @@ type Access struct {
 type Copy struct {
 	Site
 	To, From *Allocation
-	Kind     *syntax.Node
+	Kind     Argument
 }
 
 // Barrier is a block-wide barrier below a condition on which the threads of a block differ.
 type Barrier struct {
 	Site
 	Condition Site
+	// AfterExit says that the threads which miss it have left the kernel.
+	AfterExit bool
 }
 
 // Run is one run of a kernel. Its Node is the launch, or nil for device code that the file never launches.

@@ -20,6 +20,9 @@ var allocators = map[string]struct {
 // dereferencers read or write through that many of their first arguments.
 var dereferencers = map[string]int{"memcpy": 2, "memmove": 2, "memcmp": 2, "memset": 1, "fread": 1, "fwrite": 1, "strlen": 1, "strcpy": 2}
 
+// algorithms of namespace std read or write the range that starts at their first argument.
+var algorithms = []string{"fill", "fill_n", "copy", "copy_n", "iota", "generate", "accumulate", "sort", "transform", "equal", "max_element", "min_element"}
+
 // callLibrary models a function of the runtime or the C and C++ libraries, and reports whether it knows it.
 func (m *machine) callLibrary(call *syntax.Node, name string, object Value, arguments []Argument) (Value, bool) {
 	if method := call.Child("function"); method.Is("field_expression") {
@@ -34,9 +37,12 @@ func (m *machine) callLibrary(call *syntax.Node, name string, object Value, argu
 	for _, argument := range arguments[:dereferencers[name]] {
 		m.access(argument.Node, argument.Memory)
 	}
+	if slices.Contains(algorithms, name) && strings.HasPrefix(call.Child("function").Text(), "std::") && m.file.TypeOf(arguments[0].Node).Kind == sema.Pointer {
+		m.access(arguments[0].Node, arguments[0].Memory)
+	}
 	switch name {
 	case "exit", "abort", "_exit", "terminate", "__trap":
-		m.state = nil
+		m.state, m.jump = nil, nil
 	case "min", "max":
 		return combine(name, arguments[0].Value, arguments[1].Value), count == 2
 	case "malloc":
@@ -50,12 +56,12 @@ func (m *machine) callLibrary(call *syntax.Node, name string, object Value, argu
 			arguments[0].Memory.Space = Pinned
 		}
 	case "cudaMemcpy", "cudaMemcpyAsync":
-		m.facts.Copies = append(m.facts.Copies, Copy{m.site(call), arguments[0].Memory, arguments[1].Memory, arguments[3].Node})
+		m.facts.Copies = append(m.facts.Copies, Copy{m.site(call), arguments[0].Memory, arguments[1].Memory, arguments[3]})
 		m.measure(arguments[0], arguments[2])
 		m.measure(arguments[1], arguments[2])
 		m.store(arguments[0].target, Value{})
 	case "cudaMemcpy2D", "cudaMemcpy2DAsync":
-		m.facts.Copies = append(m.facts.Copies, Copy{m.site(call), arguments[0].Memory, arguments[2].Memory, arguments[6].Node})
+		m.facts.Copies = append(m.facts.Copies, Copy{m.site(call), arguments[0].Memory, arguments[2].Memory, arguments[6]})
 		m.store(arguments[0].target, Value{})
 	case "cudaMemset", "cudaMemsetAsync":
 		m.measure(arguments[0], arguments[2])
@@ -73,6 +79,9 @@ func (m *machine) callMethod(call *syntax.Node, name string, t *sema.Type, objec
 	if class := className(t); strings.HasPrefix(class, "cooperative_groups::") && strings.HasSuffix(class, "::thread_block") && name == "sync" {
 		m.barrier(call)
 		return Value{}, true
+	}
+	if owner := m.ownerOf(call.Child("function")); name == "data" && className(t) == "std::array" && owner != nil {
+		return Value{Memory: m.storageOf(owner.root)}, true
 	}
 	if containerSpace(t) == UnknownSpace || object.Memory == nil {
 		return Value{}, false
@@ -186,7 +195,7 @@ func (m *machine) barrier(call *syntax.Node) {
 	for _, enclosing := range slices.Backward(m.branches) {
 		m.steps -= enclosing.condition.cost
 		if m.run != nil && m.run.diverges(enclosing.condition) {
-			m.facts.Barriers = append(m.facts.Barriers, Barrier{m.site(call), enclosing.Site})
+			m.facts.Barriers = append(m.facts.Barriers, Barrier{m.site(call), enclosing.Site, enclosing.exits})
 			return
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"strings"
 
 	"cudalens/parser/sema"
 	"cudalens/parser/summary"
@@ -57,6 +58,7 @@ type frame struct {
 type branch struct {
 	Site
 	condition *sample
+	exits     bool
 }
 
 type machine struct {
@@ -65,7 +67,9 @@ type machine struct {
 	facts   *Facts
 	visited map[*syntax.Node]bool
 
-	state   state
+	state state
+	// jump is the return, break or continue that last made the state nil.
+	jump    *syntax.Node
 	frames  []*frame
 	calls   []*syntax.Node
 	aliases map[*sema.Entity]*place
@@ -85,10 +89,27 @@ func (m *machine) runAlone(function *sema.Entity) {
 	m.aliases, m.escaped, m.storage = map[*sema.Entity]*place{}, map[*sema.Entity]bool{}, map[*sema.Entity]*Allocation{}
 	entry := &frame{function: function, this: &place{root: function}}
 	if function.Space() == summary.Host {
+		if constructor := constructorBefore(function); constructor != nil {
+			m.enter(&frame{function: constructor, this: entry.this}, nil)
+		}
 		m.enter(entry, nil)
 		return
 	}
 	m.runKernel(&Run{Kernel: function}, entry)
+}
+
+// constructorBefore returns the constructor that must have run before a destructor: its class's only one with a body.
+func constructorBefore(function *sema.Entity) *sema.Entity {
+	if !strings.HasPrefix(function.Name, "~") || function.Parent() == nil {
+		return nil
+	}
+	constructors := slices.DeleteFunc(slices.Clone(function.Parent().Members()), func(member *sema.Entity) bool {
+		return member.Kind != summary.Constructor || member.Body() == nil
+	})
+	if len(constructors) != 1 {
+		return nil
+	}
+	return constructors[0]
 }
 
 // spend takes one step from the budget. Once it is used up, the current point counts as never reached.

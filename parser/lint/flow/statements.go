@@ -2,6 +2,7 @@ package flow
 
 import (
 	"cudalens/parser/preproc"
+	"cudalens/parser/summary"
 	"cudalens/parser/syntax"
 )
 
@@ -21,9 +22,10 @@ func (m *machine) execute(node *syntax.Node) {
 	case "switch_statement":
 		m.executeSwitch(node)
 	case "break_statement", "continue_statement", "goto_statement", "throw_statement":
-		m.state = nil
+		m.state, m.jump = nil, node
 	case "return_statement":
 		m.executeReturn(node)
+		m.jump = node
 	case "declaration", "expression_statement":
 		m.executeSimple(node)
 	case "try_statement":
@@ -125,15 +127,24 @@ func (m *machine) choose(test *syntax.Node, value Value, whenTrue, whenFalse fun
 	if returnedBefore || current.returned == nil {
 		current.guards -= guard
 	}
+	// So does what follows when one arm jumps away, until the enclosing loop or function ends.
+	if (m.state == nil) != (other == nil) && m.jump.Is("return_statement", "break_statement", "continue_statement") {
+		m.depend(test, value, m.jump.Is("return_statement") && current.function.Space().Has(summary.Global))
+	}
 	m.state = joinStates(m.state, other)
 }
 
-// below runs body with a condition on the list that barriers are checked against.
+// depend puts a condition on the list that barriers are checked against.
+func (m *machine) depend(test *syntax.Node, value Value, exits bool) {
+	if value.sample != nil && value.sample.varies {
+		m.branches = append(m.branches, branch{m.site(test), value.sample, exits})
+	}
+}
+
+// below runs code that depends on a condition.
 func (m *machine) below(test *syntax.Node, value Value, body func()) {
 	outer := m.branches
-	if value.sample != nil && value.sample.varies {
-		m.branches = append(m.branches, branch{m.site(test), value.sample})
-	}
+	m.depend(test, value, false)
 	body()
 	m.branches = outer
 }
@@ -202,9 +213,9 @@ func (m *machine) executeAndForget(scope, body *syntax.Node) {
 		m.execute(body)
 		return
 	}
-	before := m.fork()
+	before, outer := m.fork(), m.branches
 	m.execute(body)
-	m.state = before
+	m.state, m.branches = before, outer
 	m.forgetChanged(scope, body)
 }
 
