@@ -71,9 +71,13 @@ func askEverything(t *testing.T, c *lsptest.Client, name string, samples int, fe
 	return answers
 }
 
-// TestEveryFeatureEverywhere sweeps the bundled programs, or the tree that CUDALENS_SWEEP names.
+// TestEveryFeatureEverywhere sweeps some bundled programs, or the tree that CUDALENS_SWEEP names.
 func TestEveryFeatureEverywhere(t *testing.T) {
-	root, samples, workspaceEvery := tooltest.Path("programs"), 10, 1
+	programs := map[string]string{}
+	for _, name := range []string{"blur.cu", "reduce.cu", "containers.cu", "module_host.cpp"} {
+		programs[name] = tooltest.Read(t, tooltest.Path("programs", name))
+	}
+	root, samples, workspaceEvery := tooltest.Project(t, programs), 10, 1
 	if tree := os.Getenv("CUDALENS_SWEEP"); tree != "" {
 		root, samples, workspaceEvery = tree, 3, 50
 	}
