@@ -127,6 +127,7 @@ func TestDeviceMemoryAndArrays(t *testing.T) {
 	e := openCore(t, "survey").in("survey")
 	weights, tile, local := e.watch("mesh.weights").MemoryReference, e.watch("tile").MemoryReference, e.watch("local").MemoryReference
 	equal(t, "global memory", decode[float32](e.read(weights, 8, 8).Data), "[102 103]")
+	equal(t, "a struct's bytes", e.read(e.watch("color").MemoryReference, 0, 4).Data, "[65 0 200 255]")
 	equal(t, "an odd range", e.read(weights, 2, 3).Data, "[200 66 0]")
 	equal(t, "constant memory", decode[int32](e.read(e.watch("table").MemoryReference, 0, 8).Data), "[55 66]")
 	equal(t, "unreadable bytes", e.read("0x10", 0, 8).UnreadableBytes, 8)
@@ -139,7 +140,7 @@ func TestDeviceMemoryAndArrays(t *testing.T) {
 	equal(t, "a column-major page", fmt.Sprint(*columns.Length, columns.Shape, decode[float32](columns.Data)), "12 [4 3] [108 101 105 109]")
 	equal(t, "widened halves", decode[float32](e.array("row", 0, 0).Data), "[85.5 2 3]")
 	vectors := e.array("&color,1", 0, 0)
-	equal(t, "vectors", fmt.Sprint(vectors.Dtype, vectors.Shape, vectors.Data), "uint8[1 4] [65 0 200 255]")
+	equal(t, "vectors", fmt.Sprintf("%s %d %d", vectors.Dtype, vectors.Shape, vectors.Data), "uint8 [1 4] [65 0 200 255]")
 	if bare := e.array("mesh.weights", block/4-2, 0); bare.Length != nil || len(bare.Data) != 8 {
 		t.Errorf("the last two numbers behind a bare pointer gave %+v", bare)
 	}

@@ -145,7 +145,7 @@ func TestHostCodeRegistersAndModules(t *testing.T) {
 	equal(t, "completed members", e.completions("owned->la"), "[{label}]")
 	equal(t, "a completed global", e.completions("billi"), "[{billion}]")
 	equal(t, "the focus", daptest.Call[focusBody](e.Client, "cudalens/focus", nil).Focus, "<nil>")
-	e.expect("$lanes(calls) !> no GPU thread is in focus")
+	e.expect("$lanes(calls) !> no GPU thread is selected")
 	if _, err := e.try("repl", "cuda thread 1"); err == nil {
 		t.Error("a program with no kernel got a GPU focus")
 	}

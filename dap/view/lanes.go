@@ -23,7 +23,7 @@ const (
 
 var (
 	acrossThreads = regexp.MustCompile(`^\s*\$(lanes|block)\s*\((?s:(.*))\)\s*$`)
-	errNoFocus    = errors.New("no GPU thread is in focus; stop in a kernel, or choose a thread with: cuda block 0,0,0 thread 0,0,0")
+	errNoFocus    = errors.New("no GPU thread is selected; stop in a kernel and select one of its frames, or choose a thread with: cuda block 0,0,0 thread 0,0,0")
 )
 
 // BlockThread is one thread of a block.

@@ -129,10 +129,12 @@ func (r *Reader) typedBuffer(o object, buffer string, arguments []string) (list,
 	if err != nil || len(arguments) == 0 {
 		return l, err
 	}
-	elem, spelling := parseType(arguments[0]), ""
+	elem, name := parseType(arguments[0]), arguments[0]
 	if elem.number.class == narrow {
-		spelling = unsignedTypes[elem.number.size]
-	} else if spelling, err = r.typeSpelling(arguments[0]); err != nil {
+		name = unsignedTypes[elem.number.size]
+	}
+	spelling, err := r.typeSpelling(name)
+	if err != nil {
 		return l, err
 	}
 	cast, err := r.typed(object{expr: fmt.Sprintf("((%s *)%s)", spelling, l.base.expr)})

@@ -87,6 +87,11 @@ func (r *Reader) Evaluate(text string, readOnly bool) (Value, error) {
 		}
 	} else {
 		v = r.describe("", o, summaryDepth)
+		if t := v.object.resolved; v.Err == nil && v.Memory == nil && v.Writable() && t.kind == record {
+			if at, notInMemory := r.addressOf(v.object); notInMemory == nil {
+				v.Memory = &at
+			}
+		}
 	}
 	v.Name, v.Path = text, text
 	return v, v.Err

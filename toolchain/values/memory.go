@@ -70,13 +70,13 @@ func (r *Reader) ReadMemory(at Address, size int) ([]byte, error) {
 	// A failed read is halved until it finds the edge of what is readable.
 	for step := chunkSize; len(data) < size; {
 		step = min(step, size-len(data))
-		chunk, err := r.readChunk(at.Plus(len(data)), step)
-		if err != nil && (step == 1 || !r.readable(at.Plus(len(data)))) {
-			return data, err
-		} else if err != nil {
-			step /= 2
-		} else {
+		switch chunk, err := r.readChunk(at.Plus(len(data)), step); {
+		case err == nil:
 			data, step = append(data, chunk...), min(2*step, chunkSize)
+		case step == 1 || !r.readable(at.Plus(len(data))):
+			return data, err
+		default:
+			step /= 2
 		}
 	}
 	return data, nil
@@ -200,7 +200,7 @@ func (r *Reader) WriteMemory(at Address, data []byte) (int, error) {
 		chunk, to := data[written:min(len(data), written+pageSize)], at.Plus(written)
 		command := fmt.Sprintf("-data-write-memory-bytes %#x %x", to.Offset, chunk)
 		if at.Space != "" {
-			literal := strings.ReplaceAll(strings.Trim(fmt.Sprint(chunk), "[]"), " ", ",")
+			literal := strings.ReplaceAll(strings.Trim(fmt.Sprintf("%d", chunk), "[]"), " ", ",")
 			command = mi.ConsoleCommand(fmt.Sprintf("set variable %s = {%s}", r.arrayAt(to, 1, len(chunk)), literal))
 		}
 		if _, err := r.job.Run(command); err != nil {

@@ -48,7 +48,7 @@ func tokensUntil(text, closer string, budget *int) (tokens []token, rest string,
 			return nil, "", errors.New("the expression has an unclosed quote; close it")
 		case next.text == closer:
 			return tokens, rest, nil
-		case strings.Contains(")]}", next.text):
+		case next.is(")", "]", "}"):
 			return nil, "", fmt.Errorf("the expression has a stray %s; remove it", next.text)
 		case closers[next.text] != "":
 			if next.inner, rest, err = tokensUntil(rest, closers[next.text], budget); err != nil {

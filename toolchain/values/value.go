@@ -23,7 +23,7 @@ type Value struct {
 	Path string
 	// Err is why the value could not be read. Text then says so too.
 	Err error
-	// Memory is what a pointer points at, or where an array's or a container's elements start.
+	// Memory is what a pointer points at, where an array's or a container's elements start, or where an evaluated record is.
 	Memory *Address
 	// Length counts children that are named by index.
 	Length int
