@@ -36,7 +36,7 @@ func (r *reader) readCore(ctx context.Context, path string, head []byte, rank in
 	}
 	p := formats.Problem{Code: formats.DeviceFault, Severity: finding.Error, Title: dump.Fault, Device: true, Rank: rank}
 	thread := formats.Thread{Block: dump.Thread.Block, Index: dump.Thread.Thread}
-	who := "The GPU blames the whole warp of " + thread.String() + "; --tool memcheck names the thread"
+	who := "The warp is that of " + thread.String()
 	if dump.Thread.Certain {
 		p.Thread, who = &thread, localsOf(dump.Stack)
 	}

@@ -57,7 +57,7 @@ func brief(findings []finding.Finding) []string {
 	var lines []string
 	for _, f := range findings {
 		details := report.DetailsOf(f)
-		line := fmt.Sprintf("%s:%d %s", filepath.Base(f.File), f.Line, f.Code)
+		line := fmt.Sprintf("%s:%d %s", strings.NewReplacer(".txt", "", ".xml", "").Replace(filepath.Base(f.File)), f.Line, f.Code)
 		if details.Count > 1 && f.Code != report.HotLine {
 			line += fmt.Sprint(" ×", details.Count)
 		}

@@ -79,7 +79,7 @@ func Run(ctx context.Context, settings config.Settings, request Request) (*Recor
 		reader.ReadAsserts(stderr.String(), rank)
 	}
 	if tool.name == "ncu" {
-		// It says why it cannot start before it opens its log.
+		// Its log holds the reason when it cannot work, and does not take the patterns of a report's name.
 		_ = reader.Read(strings.NewReader(stderr.String()), rank)
 	}
 	files := reportsIn(keep())
@@ -111,7 +111,7 @@ func (d *draft) readRun(ctx context.Context, r *reader, files []string, status i
 		d.warn(reportIncomplete, "Part of the report could not be read: %v", unread)
 	case found:
 	case cancelled:
-		return fmt.Errorf("the run was cancelled before %s found anything: %w", d.tool, context.Canceled)
+		return fmt.Errorf("the run was stopped before %s had findings (%w); let it run to its end", d.tool, context.Canceled)
 	case unread != nil:
 		return unread
 	case len(r.Failures) > 0:

@@ -89,7 +89,7 @@ func TestStoredFormats(t *testing.T) {
 func TestALinkInTheCheckoutLeadsNowhere(t *testing.T) {
 	dir, outside := project(t), tooltest.Project(t, map[string]string{"runs/precious.json": "{}", "reports/precious": ""})
 	tooltest.Must(t, os.Symlink(outside, filepath.Join(dir, ".cudalens")))
-	expect(t, findings(t, dir, "import", recorded("memcheck.xml")), append(slices.Clone(outOfBounds), "memcheck.xml:1 run-not-stored")...)
+	expect(t, findings(t, dir, "import", recorded("memcheck.xml")), append(slices.Clone(outOfBounds), "memcheck:1 run-not-stored")...)
 	tooltest.Cudalens(t, dir, "runs", "--clear")
 	if left, _ := filepath.Glob(outside + "/*/*"); len(left) != 2 {
 		t.Errorf("outside the project there is now %v", left)

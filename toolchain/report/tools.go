@@ -53,7 +53,7 @@ var tools = []tool{
 	{name: "asan", finds: "Bad host accesses and leaks, in a build with `-fsanitize=address`", env: []string{`ASAN_OPTIONS=protect_shadow_gap=0:log_path="` + outputMark + `.log"`}},
 	{name: "tsan", finds: "Host races, in a build with `-fsanitize=thread`", env: []string{`TSAN_OPTIONS=log_path="` + outputMark + `.log"`}},
 	{name: "ncu", finds: "Each kernel's time, occupancy, throughput, advice and hot lines", program: "ncu",
-		options: []string{"--export=" + outputMark, "--log-file=" + outputMark + ".log", "--set=basic", "--section=SourceCounters", "--clock-control=none", "--target-processes=all"}},
+		options: []string{"--export=" + outputMark, "--log-file=stderr", "--set=basic", "--section=SourceCounters", "--clock-control=none", "--target-processes=all"}},
 	{name: "nsys", finds: "Time in each kernel and in copies", program: "nsys",
 		options: []string{"profile", "--output=" + outputMark, "--trace=cuda", "--sample=none", "--cpuctxsw=none"}},
 	{name: "must", finds: "Wrong use of MPI, and deadlocks", program: mustrun},
@@ -102,7 +102,7 @@ var installation = map[string]struct {
 	sanitizer:  {nil, "it is part of the CUDA Toolkit (cuda-sanitizer-api on conda-forge); install that, or set CUDA_HOME to where it is"},
 	"valgrind": {nil, "install the valgrind package of your distribution, such as with `apt install valgrind`"},
 	"ncu":      {[]string{"/opt/nvidia/nsight-compute/*/ncu"}, "install Nsight Compute, which comes with the CUDA Toolkit (nsight-compute on conda-forge), and put it on PATH"},
-	"nsys":     {[]string{"/opt/nvidia/nsight-systems*/*/bin/nsys"}, "install Nsight Systems, which comes with the CUDA Toolkit, and put it on PATH"},
+	"nsys":     {[]string{"/opt/nvidia/nsight-compute/*/host/target-linux-*/nsys", "/opt/nvidia/nsight-systems*/*/bin/nsys"}, "install Nsight Systems, which comes with the CUDA Toolkit, and put it on PATH"},
 	mustrun:    {nil, "build MUST from https://itc.rwth-aachen.de/must with -DUSE_BACKWARD=ON, or load its module, and put it on PATH"},
 }
 
