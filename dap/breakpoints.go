@@ -48,8 +48,8 @@ type breakpoint struct {
 	namesakes []string
 	narrowed  bool
 	verdict   launch.Verdict
-	// counted is how many of the debugger's hits have been dealt with.
-	counted int
+	// counted is how many of the debugger's hits have been dealt with, and hits how many of those were real.
+	counted, hits int
 }
 
 type breakpointTable struct {
@@ -161,7 +161,7 @@ func (s *session) whyNoBreakpoints() string {
 
 // insert gives a breakpoint to the debugger. Its refusal is the breakpoint's verdict, and no error.
 func (s *session) insert(ctx context.Context, job *debugger.Job, b *breakpoint) (err error) {
-	b.inserted, b.counted, b.verdict = debugger.Breakpoint{}, 0, launch.Verdict{}
+	b.inserted, b.counted, b.hits, b.verdict = debugger.Breakpoint{}, 0, 0, launch.Verdict{}
 	if b.verdict.Message = b.flaw(); b.verdict.Message != "" {
 		return nil
 	}
@@ -266,10 +266,20 @@ func (s *session) onBreakpointChange(changed debugger.Breakpoint) {
 	}
 }
 
+// onBreakpointDeleted follows a console command that deleted one of the editor's breakpoints.
+func (s *session) onBreakpointDeleted(number int) {
+	s.breakpoints.all = slices.DeleteFunc(s.breakpoints.all, func(b *breakpoint) bool {
+		if b.inserted.Number == number && b.id != 0 {
+			s.event("breakpoint", godap.BreakpointEventBody{Reason: "removed", Breakpoint: s.describeBreakpoint(b)})
+		}
+		return b.inserted.Number == number
+	})
+}
+
 // explainUnbound says, once the program has ended, why each breakpoint that never bound did not.
 func (s *session) explainUnbound() {
 	for _, b := range s.breakpoints.all {
-		if b.verdict.Bound || b.inserted.Hits > 0 {
+		if b.verdict.Bound || b.hits > 0 {
 			continue
 		}
 		if b.verdict.Waiting {

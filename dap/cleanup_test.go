@@ -1,6 +1,9 @@
 package dap_test
 
 import (
+	"bufio"
+	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -160,4 +163,29 @@ func TestBadRequestsCostOneAnswer(t *testing.T) {
 	c.Launch(settings{"program": hostCpp.build(t)})
 	c.Run()
 	hostCpp.expectAt(t, c.Stopped(), "breakpoint", "add")
+}
+
+func TestFrozenEditor(t *testing.T) {
+	cmd := daptest.Command(t)
+	input, inputErr := cmd.StdinPipe()
+	output, outputErr := cmd.StdoutPipe()
+	tooltest.Must(t, errors.Join(inputErr, outputErr, cmd.Start()))
+	for _, request := range []settings{
+		{"command": "launch", "arguments": settings{"program": hostCpp.build(t), "args": "flood"}}, {"command": "configurationDone"},
+	} {
+		request["type"] = "request"
+		content, err := json.Marshal(request)
+		tooltest.Must(t, errors.Join(err, godap.WriteBaseMessage(input, content)))
+	}
+	var started godap.ProcessEvent
+	for reader := bufio.NewReader(output); started.Event != "process"; {
+		content, err := godap.ReadBaseMessage(reader)
+		tooltest.Must(t, errors.Join(err, json.Unmarshal(content, &started)))
+	}
+	// From here nothing is read. The program sleeps once every buffer is full.
+	for processState(started.Body.SystemProcessId) != "S" {
+		time.Sleep(10 * time.Millisecond)
+	}
+	tooltest.Must(t, errors.Join(input.Close(), cmd.Wait()))
+	expectGone(t, started.Body.SystemProcessId)
 }

@@ -163,6 +163,8 @@ func (s *session) onNotice(notice debugger.Notice) {
 		s.event("thread", godap.ThreadEventBody{Reason: "started", ThreadId: notice.Fields.Int("id")})
 	case "thread-exited":
 		s.event("thread", godap.ThreadEventBody{Reason: "exited", ThreadId: notice.Fields.Int("id")})
+	case "breakpoint-deleted":
+		s.onBreakpointDeleted(notice.Fields.Int("id"))
 	case "breakpoint-modified":
 		s.onBreakpointChange(s.debugger.ParseBreakpoint(notice.Fields))
 	}

@@ -11,6 +11,7 @@ import (
 
 	godap "github.com/google/go-dap"
 
+	"cudalens/dap/launch"
 	"cudalens/toolchain/debugger"
 )
 
@@ -44,9 +45,16 @@ func (s *session) judgeHit(stop debugger.Stop) (body godap.StoppedEventBody, sho
 			continue
 		}
 		ours, b.counted = true, max(b.counted+1, b.inserted.Hits)
+		if stop.Focus == nil && b.verdict.StrayFrom != 0 && stop.Frame.Line >= b.verdict.StrayFrom {
+			continue
+		}
+		if b.hits++; b.verdict.Waiting {
+			b.verdict = launch.Verdict{Bound: true, Line: stop.Frame.Line, StrayFrom: b.verdict.StrayFrom}
+			s.reportBreakpoint(b)
+		}
 		wanted, _ := parseHitCondition(b.hitCondition)
 		switch {
-		case b.verdict.DeviceOnly && stop.Focus == nil, !wanted(b.counted):
+		case !wanted(b.hits):
 		case b.logMessage != "":
 			s.output("console", s.interpolate(b.logMessage)+"\n")
 		case b.once != "":

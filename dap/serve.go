@@ -69,20 +69,27 @@ func Serve(ctx context.Context, in io.Reader, out io.Writer) error {
 	defer end()
 	s := &session{wire: &wire{out: out, lost: end}, queue: queue{ready: make(chan struct{}, 1)}, end: end, background: ctx}
 	s.client.LinesStartAt1, s.client.ColumnsStartAt1 = true, true
-	// A frozen editor blocks our writes, and with them the session's goroutine.
-	context.AfterFunc(ctx, func() {
-		if d := s.current.Load(); d != nil {
-			d.Close()
-		}
-	})
 	failure := make(chan error, 1)
 	go func() {
 		failure <- s.read(in, s.accept)
 		s.post(end)
 		time.AfterFunc(patience, end)
 	}()
-	s.queue.run(ctx)
-	s.release()
+	released := make(chan struct{})
+	go func() {
+		defer close(released)
+		s.queue.run(ctx)
+		s.release()
+	}()
+	<-ctx.Done()
+	// A frozen editor blocks our writes, and with them the session's goroutine.
+	if d := s.current.Load(); d != nil {
+		d.Close()
+	}
+	select {
+	case <-released:
+	case <-time.After(3 * patience):
+	}
 	select {
 	case err := <-failure:
 		return err

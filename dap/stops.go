@@ -59,8 +59,11 @@ func (s *session) judge(stop debugger.Stop) (body godap.StoppedEventBody, show b
 	case debugger.Stepped:
 		return godap.StoppedEventBody{Reason: "step"}, s.step == nil || !s.step.returning
 	case debugger.Unexplained:
-		// cuda-gdb 13.0 now and then stops inside the driver for no reason, after a device condition was false.
-		return godap.StoppedEventBody{Reason: "pause"}, !s.requested || stop.Focus != nil
+		// On a busy GPU, cuda-gdb 13.0 now and then runs a warp to its end while leaving a breakpoint, and stops in the driver.
+		if s.requested && stop.Focus == nil {
+			s.say("cuda-gdb stopped in " + stop.Frame.Function + " for no reason and was resumed. The warp last in focus may have passed breakpoints without stopping.")
+			return body, false
+		}
 	case debugger.Interrupted:
 		return body, false
 	case debugger.Faulted:

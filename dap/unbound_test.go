@@ -157,3 +157,24 @@ func TestHostCoreDump(t *testing.T) {
 	hostCpp.expectAt(t, stop, "exception", "crash")
 	expectValue(t, c, stop, "argc", "2")
 }
+
+func TestDeviceLineNeverStopsHostCode(t *testing.T) {
+	dir := tooltest.Project(t, map[string]string{"k.cu": `template <class T> __device__ T twice(T x);
+namespace sim { int step(int x) { return x; } }
+__global__ void kernel(int *p) { p[0] = twice(1); }
+template <class T> __device__ T twice(T x) {
+  return x * 2;  // @device
+}
+int main() {
+  return sim::step(0);
+}
+`})
+	tooltest.Run(t, dir, "nvcc", "-g", "-G", "k.cu")
+	c := daptest.Start(t)
+	c.Launch(settings{"program": dir + "/a.out"})
+	_, summary := breakAtMark(t, c, dir+"/k.cu", "device")
+	expectWords(t, summary, "verified=false")
+	breakOnFunctions(c, "sim::step")
+	c.Run()
+	expectWords(t, c.Stopped().Top().Name, "step")
+}

@@ -22,8 +22,8 @@ type Verdict struct {
 	Message string
 	// Waiting says that nothing is wrong yet: the breakpoint's code is not loaded.
 	Waiting bool
-	// DeviceOnly says that a hit in host code is at the wrong place.
-	DeviceOnly bool
+	// StrayFrom, if not 0, is the line from which a hit in host code is one that the debugger slid out of device code.
+	StrayFrom int
 }
 
 // Line is a source breakpoint as the debugger sees it.
@@ -56,13 +56,18 @@ func (p *Program) Judge(ctx context.Context, line Line) Verdict {
 	deviceLines, level := p.Built.LinesOf(built.Path)
 	onDevice := slices.Contains(deviceLines, line.Number)
 	exact := slices.ContainsFunc(line.Locations, func(l debugger.Location) bool { return l.Line == line.Number })
-	var where site.Site
+	where := p.functionAround(built.Path, line.Number)
 	if level != fatbin.Full || !onDevice && !exact {
 		// Only where the debug info leaves doubt is the time to read the source spent.
 		where = p.Site(ctx, line.File, line.Number)
 	}
-	verdict := Verdict{DeviceOnly: where.DeviceOnly()}
-	landed, badCondition := landing(line, where, onDevice)
+	var verdict Verdict
+	if where.DeviceOnly() {
+		verdict.StrayFrom = where.First
+	} else if where.Device {
+		verdict.StrayFrom = where.Last + 1
+	}
+	landed, badCondition := landing(line, where)
 	withoutG := where.Device && !hasDeviceInfo && p.builtWithoutG(line, where)
 	// A __device__ function's host-side twin answers for its first and last lines.
 	if withoutG && where.DeviceOnly() && (landed == where.First || landed == where.Last) {
@@ -100,11 +105,26 @@ const moduleNotLoaded = "Its GPU module is not loaded yet. The breakpoint binds 
 // BadCondition is the reason for a breakpoint that is off because of its condition.
 const BadCondition = "The condition cannot be evaluated here: it has a syntax error, or names something that is not in scope. Correct it."
 
+// functionAround is the site of a line that has device code, from the debug info alone, which cannot tell if it runs on the host too.
+func (p *Program) functionAround(built string, line int) site.Site {
+	var where site.Site
+	for _, function := range p.functions {
+		lines := function.Lines[built]
+		if !slices.Contains(lines, line) {
+			continue
+		}
+		if first, last := lines[0], lines[len(lines)-1]; !where.Device || last-first < where.Last-where.First {
+			where = site.Site{Device: true, Host: true, First: first, Last: last}
+		}
+	}
+	return where
+}
+
 // landing returns the line of the first location that will really be hit, or 0.
-func landing(line Line, where site.Site, onDevice bool) (landed int, badCondition bool) {
+func landing(line Line, where site.Site) (landed int, badCondition bool) {
 	for _, location := range line.Locations {
 		// The debugger slides a device line that it does not know yet to the next host code.
-		if slid := location.Line != line.Number; slid && (onDevice || where.DeviceOnly() && location.Line >= where.Last) {
+		if where.Device && location.Line != line.Number && location.Line >= where.Last {
 			continue
 		}
 		if location.Enabled && (landed == 0 || location.Line == line.Number) {

@@ -48,6 +48,7 @@ int main(int argc, char **argv) {
   const char *mode = argc > 1 ? argv[1] : "sum";  // @entry
   if (!strcmp(mode, "echo")) return echo(argc, argv);
   if (!strcmp(mode, "spin")) return spin();
+  while (!strcmp(mode, "flood")) puts("more than any pipe can hold");
   if (!strcmp(mode, "crash")) *(volatile int *)nullptr = 1;  // @crash
   return sum();
 }

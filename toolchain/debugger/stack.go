@@ -99,7 +99,7 @@ func fromUsersFrame(frames []Frame) []Frame {
 func (j *Job) startAtFault(frames []Frame, fault *Fault) []Frame {
 	name, _, _ := strings.Cut(fault.Function, "(")
 	top := Frame{Level: FaultLevel, Address: fault.PC, Function: cmp.Or(name, "??"), File: j.sourceAt(fault, frames), Line: fault.Line}
-	if inner := frames[0]; inner.Function == name || strings.HasSuffix(name, " "+inner.Function) {
+	if inner := frames[0]; inner.Function == name || inner.Function == fault.Function || strings.HasSuffix(name, " "+inner.Function) {
 		top.Level, top.Function, frames = inner.Level, inner.Function, frames[1:]
 	}
 	return slices.Insert(frames, 0, top)

@@ -160,13 +160,13 @@ func (c *Conn) deliver(record Record, observe func(Record)) {
 	}
 	if current != nil {
 		// A failing console command logs its error just before it reports it.
-		held := current.logged
-		if current.logged = ""; held != "" && strings.TrimSpace(held) != strings.TrimSpace(record.Fields.String("msg")) {
-			observe(Record{Kind: Log, Text: held})
-		}
 		if record.Kind == Log {
-			current.logged = record.Text
+			current.logged += record.Text
 			return
+		}
+		rest := strings.TrimSuffix(strings.TrimSpace(current.logged), strings.TrimSpace(record.Fields.String("msg")))
+		if current.logged = ""; rest != "" {
+			observe(Record{Kind: Log, Text: strings.TrimSpace(rest) + "\n"})
 		}
 	}
 	observe(record)
