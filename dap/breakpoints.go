@@ -167,7 +167,7 @@ func (s *session) insert(ctx context.Context, job *debugger.Job, b *breakpoint) 
 	}
 	spot, condition := b.Spot, strings.TrimSpace(b.condition)
 	if b.File != "" {
-		spot.File = s.debugger.Paths().Built(b.File)
+		spot.File = s.program.DebuggerName(ctx, b.File, b.Line)
 		if condition != "" && !s.assigned {
 			narrowed := s.program.Narrow(ctx, b.File, b.Line, condition)
 			condition, b.narrowed = narrowed, narrowed != condition

@@ -178,7 +178,7 @@ func TestFrozenEditor(t *testing.T) {
 		tooltest.Must(t, errors.Join(err, godap.WriteBaseMessage(input, content)))
 	}
 	var started godap.ProcessEvent
-	for reader := bufio.NewReader(output); started.Event != "process"; {
+	for reader := bufio.NewReader(output); started.Event.Event != "process"; {
 		content, err := godap.ReadBaseMessage(reader)
 		tooltest.Must(t, errors.Join(err, json.Unmarshal(content, &started)))
 	}

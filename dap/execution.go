@@ -151,6 +151,8 @@ func (s *session) onMessage(message debugger.Message) {
 	switch {
 	case message.FromProgram:
 		s.output("stdout", message.Text)
+	case strings.Contains(message.Text, "Failed to attach in time") && s.program.HostOnly():
+		// cuda-gdb waited for a GPU side that this program does not have.
 	case !chatter.MatchString(message.Text):
 		s.output("console", message.Text)
 		s.explainWarning(message.Text)

@@ -11,7 +11,6 @@ import (
 
 	godap "github.com/google/go-dap"
 
-	"cudalens/dap/launch"
 	"cudalens/toolchain/debugger"
 )
 
@@ -49,7 +48,7 @@ func (s *session) judgeHit(stop debugger.Stop) (body godap.StoppedEventBody, sho
 			continue
 		}
 		if b.hits++; b.verdict.Waiting {
-			b.verdict = launch.Verdict{Bound: true, Line: stop.Frame.Line, StrayFrom: b.verdict.StrayFrom}
+			b.verdict.Bound, b.verdict.Waiting, b.verdict.Line, b.verdict.Message = true, false, stop.Frame.Line, ""
 			s.reportBreakpoint(b)
 		}
 		wanted, _ := parseHitCondition(b.hitCondition)
@@ -109,7 +108,7 @@ func (s *session) noteAssignment(ctx context.Context, request message) {
 	}
 	s.assigned = true
 	for _, b := range s.breakpoints.all {
-		if b.narrowed {
+		if b.narrowed && len(b.inserted.Locations) > 0 {
 			b.narrowed = s.debugger.Do(ctx, func(job *debugger.Job) error { return job.SetCondition(b.inserted.Number, b.condition) }) != nil
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	godap "github.com/google/go-dap"
 
 	"cudalens/dap/daptest"
+	"cudalens/toolchain/tooltest"
 )
 
 func TestHostStepping(t *testing.T) {
@@ -172,5 +173,27 @@ func TestDataBreakpoint(t *testing.T) {
 		if stop := c.Step("continue"); stop.Reason != "data breakpoint" || stop.Description != watched.change {
 			t.Errorf("watching %v stopped with %+v", info, stop.StoppedEventBody)
 		}
+	}
+}
+
+func TestConditionInALibraryLoadedLater(t *testing.T) {
+	dir := tooltest.Project(t, map[string]string{
+		"plugin.c": "int work(int x) {\n  return x + 1;\n}\n",
+		"main.c": `#include <dlfcn.h>
+int main() {
+  int (*work)(int) = dlsym(dlopen("./plugin.so", RTLD_NOW), "work");
+  for (int x = 0; x < 9; x++) work(x);
+}`,
+	})
+	tooltest.Run(t, dir, "gcc", "-g", "-shared", "-fPIC", "plugin.c", "-o", "plugin.so")
+	tooltest.Run(t, dir, "gcc", "-g", "main.c", "-ldl")
+	c := daptest.Start(t)
+	c.Launch(settings{"program": "a.out", "cwd": dir})
+	set := c.Break(dir+"/plugin.c", godap.SourceBreakpoint{Line: 2, Condition: "x == 6"})[0]
+	expectWords(t, set.Message, "No code from plugin.c is loaded yet")
+	c.Run()
+	expectValue(t, c, c.Stopped(), "x", "6")
+	if !c.Breakpoint(set).Verified {
+		t.Error("the breakpoint was hit but is not verified")
 	}
 }

@@ -2,6 +2,7 @@ package dap_test
 
 import (
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -256,4 +257,45 @@ func TestGPUTooManyResourcesWithoutStopping(t *testing.T) {
 	c.Run()
 	c.Exited()
 	expectWords(t, c.Output("stderr"), "greedy uses", "threads fit in a block")
+}
+
+func TestGPUAccentedPath(t *testing.T) {
+	c := daptest.OnGPU(t)
+	file := tooltest.Project(t, nil) + "/é dir/ü.cu"
+	tooltest.Write(t, file, "\uFEFF"+strings.ReplaceAll(tooltest.Read(t, faultCu.path()), "\n", "\r\n"))
+	tooltest.Run(t, filepath.Dir(file), "nvcc", "-g", "-G", "-arch=sm_90", filepath.Base(file))
+	c.Launch(settings{"program": filepath.Dir(file) + "/a.out"})
+	set := c.Break(file, faultCu.when(t, "fault", "at == 5"))[0]
+	c.Run()
+	stop := c.Stopped()
+	expectValue(t, c, stop, "value", "15")
+	c.Break(file)
+	for _, stop := range []daptest.Stop{stop, c.Step("continue")} {
+		if top := stop.Top(); top.Source.Path != file || top.Line != set.Line {
+			t.Errorf("stopped for %s at %s:%d", stop.Reason, top.Source.Path, top.Line)
+		}
+	}
+}
+
+func TestGPUNamespacedKernel(t *testing.T) {
+	c := daptest.OnGPU(t)
+	dir := tooltest.Project(t, map[string]string{"k.cu": `namespace sim {
+__global__ void advance(int step) {
+  int next = step + threadIdx.x;
+}
+}
+int main() {
+  sim::advance<<<1, 32>>>(4);
+  return cudaDeviceSynchronize();
+}
+`})
+	tooltest.Run(t, dir, "nvcc", "-g", "-G", "-arch=sm_90", "k.cu")
+	c.Launch(settings{"program": dir + "/a.out", "stopAt": settings{"function": "sim::advance", "condition": "threadIdx.x == 9"}})
+	set := c.Break(dir+"/k.cu", godap.SourceBreakpoint{Line: 2, Condition: "step == 0"})[0]
+	c.Run()
+	stop := c.Stopped()
+	expectValue(t, c, stop, "step + threadIdx.x", "13")
+	if !c.Breakpoint(set).Verified {
+		t.Errorf("the breakpoint on the kernel's first line is %+v", c.Breakpoint(set))
+	}
 }

@@ -1,6 +1,7 @@
 package launch
 
 import (
+	"context"
 	"os"
 	"path/filepath"
 	"strings"
@@ -18,6 +19,26 @@ func (p *Program) builtSource(path string) (fatbin.Source, bool) {
 		}
 	}
 	return fatbin.Source{}, false
+}
+
+// DebuggerName returns the name by which the debugger knows the file of a line. It knows device code only by the
+// name in its line table, where the compiler escapes every byte that is not ASCII.
+func (p *Program) DebuggerName(ctx context.Context, path string, line int) string {
+	built := p.config.SourceFileMap.Built(path)
+	recorded := fatbin.RecordedPath(built)
+	if recorded == built {
+		return built
+	}
+	where := p.Site(ctx, path, line)
+	if !where.Device {
+		return built
+	}
+	if shared := commonEnding(built, recorded); where.Host && shared > 0 {
+		// The debugger matches a relative name against the end of a path, so this one finds both sides.
+		elements := strings.Split(built, "/")
+		return filepath.Join(elements[len(elements)-shared:]...)
+	}
+	return recorded
 }
 
 // commonEnding counts the path elements with which two paths end alike.

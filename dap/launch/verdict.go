@@ -22,6 +22,8 @@ type Verdict struct {
 	Message string
 	// Waiting says that nothing is wrong yet: the breakpoint's code is not loaded.
 	Waiting bool
+	// DeviceOnly says that the line never runs on the host.
+	DeviceOnly bool
 	// StrayFrom, if not 0, is the line from which a hit in host code is one that the debugger slid out of device code.
 	StrayFrom int
 }
@@ -61,7 +63,7 @@ func (p *Program) Judge(ctx context.Context, line Line) Verdict {
 		// Only where the debug info leaves doubt is the time to read the source spent.
 		where = p.Site(ctx, line.File, line.Number)
 	}
-	var verdict Verdict
+	verdict := Verdict{DeviceOnly: where.DeviceOnly()}
 	if where.DeviceOnly() {
 		verdict.StrayFrom = where.First
 	} else if where.Device {

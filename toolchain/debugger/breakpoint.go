@@ -79,8 +79,13 @@ func (j *Job) Insert(spot Spot, condition string) (Breakpoint, error) {
 	if condition == "" {
 		return breakpoint, nil
 	}
-	// Given to -break-insert, a condition on device code that is not loaded yet silently loses the breakpoint.
 	number := breakpoint.Number
+	if len(breakpoint.Locations) == 0 && spot.Watch == "" {
+		// Added afterwards, a condition turns a breakpoint with no location off at the next library load.
+		replies := j.RunAll(fmt.Sprint("-break-delete ", number), strings.Replace(spot.command(), " -f ", " -f -c "+quoteCondition(condition)+" ", 1))
+		return j.d.ParseBreakpoint(replies[1].Fields), replies[1].Err
+	}
+	// Given to -break-insert, a condition on device code that is not loaded yet silently loses a breakpoint that has a host location.
 	replies := j.RunAll(conditionCommand(number, condition), fmt.Sprint("-break-info ", number))
 	if replies[0].Err != nil {
 		return Breakpoint{}, cmp.Or(j.Delete(number), replies[0].Err)
@@ -97,7 +102,11 @@ func (j *Job) SetCondition(number int, condition string) error {
 }
 
 func conditionCommand(number int, condition string) string {
-	return fmt.Sprintf("-break-condition --force %d %s", number, mi.Quote(strings.NewReplacer("\r", " ", "\n", " ").Replace(condition)))
+	return fmt.Sprintf("-break-condition --force %d %s", number, quoteCondition(condition))
+}
+
+func quoteCondition(condition string) string {
+	return mi.Quote(strings.NewReplacer("\r", " ", "\n", " ").Replace(condition))
 }
 
 // Delete removes a breakpoint.

@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"strings"
 
+	"cudalens/toolchain/fatbin"
 	"cudalens/toolchain/mi"
 )
 
@@ -41,7 +42,7 @@ var apiFailure = regexp.MustCompile(`(\w+) returned (\w+)(?:\([^)]*\))?:? *(.*)`
 func parseFault(fields mi.Tuple) *Fault {
 	fault := &Fault{
 		Name: cmp.Or(fields.String("exception_name"), fields.String("signal-meaning")),
-		PC:   fields.Address("pc"), Function: fields.String("function"), File: fields.String("filename"), Line: fields.Int("line"),
+		PC:   fields.Address("pc"), Function: fields.String("function"), File: fatbin.RealPath(fields.String("filename")), Line: fields.Int("line"),
 	}
 	switch {
 	case strings.Contains(fields.String("signal-name"), "API"):

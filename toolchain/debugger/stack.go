@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"cudalens/shared/source"
+	"cudalens/toolchain/fatbin"
 	"cudalens/toolchain/mi"
 )
 
@@ -41,7 +42,7 @@ func parseFrame(fields mi.Tuple, paths source.PathMap) Frame {
 		Line: fields.Int("line"), Library: fields.String("from"),
 	}
 	if built := cmp.Or(fields.String("fullname"), fields.String("file")); built != "" {
-		frame.File = paths.Local(filepath.Clean(built))
+		frame.File = paths.Local(filepath.Clean(fatbin.RealPath(built)))
 	}
 	return frame
 }
@@ -116,7 +117,7 @@ func (j *Job) sourceAt(fault *Fault, frames []Frame) string {
 		}
 	}
 	for _, file := range j.namesakes(fault.File) {
-		if file.String("file") == fault.File {
+		if fatbin.RealPath(file.String("file")) == fault.File {
 			return parseFrame(file, j.d.Paths()).File
 		}
 	}
