@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 
 	godap "github.com/google/go-dap"
 
@@ -54,12 +55,14 @@ func (s *session) stackTrace(ctx context.Context, arguments godap.StackTraceArgu
 	}
 	frames, err := s.view().Stack(ctx, place)
 	body.TotalFrames = len(frames)
+	// VS Code folds away a stack of subtle frames, and then selects none.
+	hasUsers := slices.ContainsFunc(frames, view.Frame.IsUsers)
 	for _, frame := range window(frames, arguments.StartFrame, arguments.Levels) {
 		shown := godap.StackFrame{Id: frame.ID, Name: frame.Name(), InstructionPointerReference: fmt.Sprintf("%#x", frame.Address)}
 		if frame.File != "" {
 			shown.Source, shown.Line, shown.Column = s.sourceOf(frame.File), s.lineOut(frame.Line), s.firstColumn()
 		}
-		if !frame.IsUsers() {
+		if hasUsers && !frame.IsUsers() {
 			shown.PresentationHint = "subtle"
 		}
 		for _, edit := range frameEditors {
