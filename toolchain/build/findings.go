@@ -36,11 +36,18 @@ func (p *Project) MissingDeviceDebug(path string) (finding.Finding, bool) {
 		at := p.place(option.At)
 		result.Related = append(result.Related, finding.Related{Place: at, Message: "-G is added here when " + option.Condition})
 		result.Message += fmt.Sprintf(" %s:%d does so when %s.", filepath.Base(at.File), at.Line, option.Condition)
-		if c.author == nil {
+		if c.author == nil && !c.step.Configured {
 			result.Severity, result.Message = finding.Information, "By default, "+result.Message
 		}
 	}
 	result.Fixes = p.debugFixes(c, problem)
+	for _, step := range p.describedSteps(path) {
+		if step.Spare && !strings.EqualFold(step.Configuration, "Release") && p.compilation(step).DeviceDebug() == unit.DebugFull {
+			result.Message = strings.TrimSuffix(problem.Message, "Add -G to debug it.") + "To debug it, configure the build as " + step.Configuration + ", which has -G."
+			result.Fixes = slices.DeleteFunc(result.Fixes, func(fix finding.Fix) bool { return strings.HasPrefix(fix.Title, "Add -G") })
+			break
+		}
+	}
 	return result, true
 }
 
@@ -233,7 +240,7 @@ func (p *Project) missingInBuildFile(path string, described []Compilation) findi
 	result, ok := p.MissingDeviceDebug(path)
 	alreadyAsked := slices.ContainsFunc(described, func(c Compilation) bool {
 		_, asked := c.Last("device-debug")
-		return asked && !c.step.Spare || c.step.Switch != nil
+		return asked || c.step.Switch != nil
 	})
 	if !ok || alreadyAsked {
 		return finding.Finding{}

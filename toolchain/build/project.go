@@ -67,6 +67,8 @@ func Load(_ context.Context, settings config.Settings) *Project {
 	settings.Root = source.Canonical(settings.Root)
 	p := &Project{settings: settings, layout: discover(settings), dialects: new(memo[*nvcc.Dialect])}
 	p.read(nil)
+	// Build files ask for the toolkit's version, and may then name a compiler of their own.
+	p.Toolkit = toolkit.Find(settings, "")
 	p.Toolkit = toolkit.Find(settings, p.compiler())
 	p.systemDirs = p.Toolkit.SystemDirs()
 	return p

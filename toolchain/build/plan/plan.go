@@ -3,10 +3,15 @@
 package plan
 
 import (
+	"io/fs"
 	"maps"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/bmatcuk/doublestar/v4"
 
 	"cudalens/shared/finding"
 	"cudalens/shared/source"
@@ -29,6 +34,8 @@ type Step struct {
 	Foreign bool
 	// Spare marks a configuration that is read only for mistakes in it, and that nothing suggests the user builds.
 	Spare bool
+	// Configured says that the build's settings were read from a real build folder, and are not just its defaults.
+	Configured bool
 	// Switch, if set, is a -G that the build gives under a setting whose value is not known.
 	Switch *Switch
 	// Add returns the ways to give the file more flags, in the build file's own idiom.
@@ -60,6 +67,8 @@ type Files struct {
 	mutex     sync.Mutex
 	documents map[string]*nvcc.Document
 	problems  []finding.Finding
+	globs     sync.Map
+	resolved  sync.Map
 }
 
 // NewFiles starts with the given unsaved texts.
@@ -90,6 +99,46 @@ func (f *Files) Read(path string) *nvcc.Document {
 		f.documents[path] = document
 	}
 	return document
+}
+
+// Canonical is source.Canonical, remembered.
+func (f *Files) Canonical(path string) string {
+	resolved, ok := f.resolved.Load(path)
+	if !ok {
+		resolved = source.Canonical(path)
+		f.resolved.Store(path, resolved)
+	}
+	return resolved.(string)
+}
+
+// maxGlobEntries bounds the search for one pattern, which may start anywhere on the disk.
+const maxGlobEntries = 100000
+
+// Glob returns the paths that match an absolute pattern, in which ** stands for any number of folders.
+func (f *Files) Glob(pattern string) []string {
+	if matches, ok := f.globs.Load(pattern); ok {
+		return matches.([]string)
+	}
+	var matches []string
+	base, rest := doublestar.SplitPattern(pattern)
+	depth, visited := strings.Count(rest, "/"), 0
+	_ = fs.WalkDir(os.DirFS(base), ".", func(path string, entry fs.DirEntry, err error) error {
+		if visited++; visited > maxGlobEntries {
+			return fs.SkipAll
+		}
+		if err != nil || path == "." {
+			return nil
+		}
+		if matched, _ := doublestar.Match(rest, path); matched {
+			matches = append(matches, filepath.Join(base, path))
+		}
+		if entry.IsDir() && !strings.Contains(rest, "**") && strings.Count(path, "/") >= depth {
+			return fs.SkipDir
+		}
+		return nil
+	})
+	f.globs.Store(pattern, matches)
+	return matches
 }
 
 // Asked reports whether a path has been asked for, whether or not it exists.

@@ -1,0 +1,301 @@
+package cmake
+
+import (
+	"cmp"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"cudalens/shared/source"
+	"cudalens/toolchain/build/plan"
+)
+
+func nameSet(names string) map[string]bool {
+	set := map[string]bool{}
+	for name := range strings.FieldsSeq(names) {
+		set[name] = true
+	}
+	return set
+}
+
+// inertCommands change neither a variable nor a compile command.
+var inertCommands = nameSet(`message cmake_minimum_required cmake_policy install export add_test enable_testing enable_language add_dependencies
+	add_custom_command add_custom_target configure_file mark_as_advanced source_group link_directories target_link_directories target_link_options
+	add_link_options set_tests_properties include_guard gtest_discover_tests gtest_add_tests catch_discover_tests define_property`)
+
+// query matches the commands whose only effect is to set the variables that they name.
+var query = regexp.MustCompile(`^(get_|find_|check_|try_|cmake_|pkg_|execute_process$|file$|math$|string$|list$|site_name$|cuda_select_)`)
+
+var identifier = regexp.MustCompile(`^[A-Za-z_]\w*$`)
+
+func (e *evaluator) builtin(c *command, args arguments) {
+	if len(args) == 0 || e.targetCommand(c, args) || e.variableCommand(c.name, args) {
+		return
+	}
+	// What is not followed may have written to any variable that it names, and changed any target.
+	for _, arg := range args {
+		if t := e.targets[arg.String()]; t != nil && !query.MatchString(c.name) {
+			e.extend(t, compileOptions, plan.Unknown)
+		} else if t == nil && identifier.MatchString(arg.String()) {
+			e.set(arg.String(), plan.Unknown)
+		}
+	}
+}
+
+// variableCommand runs a command that sets variables or reads more code, and reports whether it could.
+func (e *evaluator) variableCommand(name string, args arguments) bool {
+	first := args.at(0)
+	switch name {
+	case "set":
+		e.setCommand(first, args[1:])
+	case "unset":
+		e.assign(e.scope, first, e.cache.find(first))
+	case "option":
+		if !e.scope.find(first).defined {
+			e.assign(e.cache, first, value{plan.Plain(cmp.Or(args.at(2), "OFF")), true})
+		}
+	case "project":
+		e.project(args[0])
+	case "include":
+		e.include(args)
+	case "add_subdirectory":
+		if dir := source.Canonical(source.Resolve(e.directory.path, first)); exists(filepath.Join(dir, listsName)) {
+			e.enter(dir, filepath.Join(e.directory.binary, first))
+		}
+	case "find_package":
+		e.findPackage(first)
+	case "separate_arguments":
+		text := e.get(first)
+		if len(args) > 2 {
+			text = args[len(args)-1]
+		}
+		e.set(first, arguments(plan.ShellWords(text)).list())
+	case "aux_source_directory":
+		e.set(args.at(1), appended(e.get(args.at(1)), e.glob(arguments{plan.Plain(filepath.Join(first, "*.{c,cc,cpp,cxx,cu}"))}, false)...))
+	case "cmake_parse_arguments":
+		e.parseArguments(args)
+	case "get_filename_component":
+		return len(args) > 2 && e.pathComponent(first, args[1], args.at(2))
+	case "file":
+		if !strings.HasPrefix(first, "GLOB") || args.index("RELATIVE") >= 0 {
+			return false
+		}
+		e.set(args.at(1), e.glob(args.from(2), first == "GLOB_RECURSE").list())
+	case "list":
+		return e.listCommand(first, args.at(1), args.from(2))
+	case "string":
+		return len(args) > 1 && e.stringCommand(first, args[1:])
+	default:
+		return false
+	}
+	return true
+}
+
+func (e *evaluator) setCommand(name string, args arguments) {
+	values, options, cached := args.cut("CACHE")
+	switch {
+	case cached:
+		if !e.cache.find(name).defined || options.index("FORCE") >= 0 || options.at(0) == "INTERNAL" {
+			e.assign(e.cache, name, value{values.list(), true})
+		}
+	case args.at(len(args)-1) == "PARENT_SCOPE":
+		// The current scope keeps seeing the old value.
+		e.assign(e.scope, name, e.scope.find(name))
+		e.assign(e.scope.parent, name, value{args[:len(args)-1].list(), true})
+	default:
+		e.assign(e.scope, name, value{args.list(), len(args) > 0})
+	}
+}
+
+func (e *evaluator) project(name plan.Text) {
+	e.set("PROJECT_NAME", name)
+	top := e.directory.scope.parent == e.cache
+	e.setPlain("PROJECT_IS_TOP_LEVEL", strings.ToUpper(strconv.FormatBool(top)))
+	if top {
+		e.set("CMAKE_PROJECT_NAME", name)
+	}
+	for suffix, dir := range map[string]string{"_SOURCE_DIR": e.directory.path, "_BINARY_DIR": e.directory.binary} {
+		e.setPlain("PROJECT"+suffix, dir)
+		e.assign(e.cache, name.String()+suffix, value{plan.Plain(dir), true})
+	}
+}
+
+func (e *evaluator) findPackage(name string) {
+	prefix, _, _ := strings.Cut(strings.ToUpper(name), "_")
+	// Projects name their own switches CUDA_..., so of that package only the usual variables are unknown.
+	e.packages[prefix] = prefix != "CUDA"
+	if prefix == "TORCH" || prefix == "CAFFE2" {
+		// PyTorch's package adds its own architectures and language features to CMAKE_CUDA_FLAGS.
+		e.extendDirectory(linkLibraries, plan.Plain("torch"))
+		e.set("CMAKE_CUDA_ARCHITECTURES", plan.Unknown)
+	}
+}
+
+func (e *evaluator) glob(patterns arguments, recursive bool) (matches arguments) {
+	for _, pattern := range patterns.without("CONFIGURE_DEPENDS", "FOLLOW_SYMLINKS", "LIST_DIRECTORIES", "true", "false") {
+		path := source.Resolve(e.directory.path, pattern.String())
+		if recursive {
+			path = filepath.Join(filepath.Dir(path), "**", filepath.Base(path))
+		}
+		for _, match := range e.files.Glob(path) {
+			matches = append(matches, plan.Plain(match))
+		}
+	}
+	e.spend(len(matches) * argumentCost)
+	return matches
+}
+
+func (e *evaluator) pathComponent(variable string, path plan.Text, mode string) bool {
+	base := filepath.Base(path.String())
+	stem, _, _ := strings.Cut(base, ".")
+	absolute := source.Resolve(e.directory.path, path.String())
+	result, ok := map[string]string{
+		"DIRECTORY": filepath.Dir(path.String()), "PATH": filepath.Dir(path.String()), "NAME": base, "NAME_WE": stem, "EXT": base[len(stem):],
+		"LAST_EXT": filepath.Ext(base), "NAME_WLE": strings.TrimSuffix(base, filepath.Ext(base)), "ABSOLUTE": absolute, "REALPATH": absolute,
+	}[mode]
+	e.set(variable, derived(result, path))
+	return ok
+}
+
+// derived is a computed value, which is no more certain than its input.
+func derived(result string, input plan.Text) plan.Text {
+	switch {
+	case !known(input):
+		return plan.Unknown
+	case !input.Certain() && result == "":
+		return plan.Unknown
+	case !input.Certain():
+		return plan.Plain(result).Maybe()
+	}
+	return plan.Plain(result)
+}
+
+func (e *evaluator) listCommand(operation, name string, args arguments) bool {
+	list := e.get(name)
+	if operation == "APPEND" {
+		e.set(name, appended(list, args...))
+		return true
+	}
+	elements := items(list)
+	e.spend(len(elements) * argumentCost)
+	switch operation {
+	case "PREPEND":
+		e.set(name, slices.Concat(args, elements).list())
+	case "REMOVE_ITEM":
+		e.spend(len(elements) * len(args))
+		e.set(name, slices.DeleteFunc(elements, func(t plan.Text) bool { return args.index(t.String()) >= 0 }).list())
+	case "REMOVE_DUPLICATES":
+		e.set(name, unique(elements).list())
+	case "SORT":
+	case "FILTER":
+		e.set(name, slices.DeleteFunc(elements, func(t plan.Text) bool {
+			return known(t) && compare(t.String(), "MATCHES", args.at(2)) == truthOf(args.at(0) == "EXCLUDE")
+		}).list())
+	case "JOIN":
+		e.set(args.at(1), plan.Join(elements, args.at(0)))
+	case "LENGTH":
+		e.set(args.at(0), derived(strconv.Itoa(len(elements)), list))
+	case "FIND":
+		e.set(args.at(1), derived(strconv.Itoa(elements.index(args.at(0))), list))
+	case "GET":
+		index, err := strconv.Atoi(args.at(0))
+		if index < 0 {
+			index += len(elements)
+		}
+		if e.set(args.at(len(args)-1), plan.Unknown); err == nil && len(args) == 2 && elements.at(index) != "" {
+			e.set(args.at(1), elements[index])
+		}
+	default:
+		return false
+	}
+	return true
+}
+
+func unique(list arguments) arguments {
+	seen := map[string]bool{}
+	return slices.DeleteFunc(list, func(t plan.Text) bool {
+		repeated := seen[t.String()]
+		seen[t.String()] = repeated || t.Certain()
+		return repeated
+	})
+}
+
+var backReference = regexp.MustCompile(`\\(\d)`)
+
+func (e *evaluator) stringCommand(operation string, args arguments) bool {
+	switch first := args.at(0); operation {
+	case "APPEND":
+		e.set(first, plan.Concat(e.get(first), plan.Concat(args[1:]...)))
+	case "PREPEND":
+		e.set(first, plan.Concat(plan.Concat(args[1:]...), e.get(first)))
+	case "CONCAT":
+		e.set(first, plan.Concat(args[1:]...))
+	case "JOIN":
+		e.set(args.at(1), plan.Join(args.from(2), first))
+	case "STRIP":
+		e.set(args.at(1), args[0].Trim())
+	case "TOUPPER":
+		e.set(args.at(1), derived(strings.ToUpper(first), args[0]))
+	case "TOLOWER":
+		e.set(args.at(1), derived(strings.ToLower(first), args[0]))
+	case "REPLACE":
+		if first == "" {
+			return false
+		}
+		e.set(args.at(2), plan.Join(plan.Concat(args.from(3)...).Split(first), args.at(1)))
+	case "REGEX":
+		pattern, err := regexp.Compile(args.at(1))
+		input := plan.Concat(args.from(4)...)
+		if err != nil || first != "REPLACE" || input.Len()*len(args.at(2)) > 16*plan.MaxText {
+			return false
+		}
+		e.spend(input.Len() * len(args.at(1)))
+		if pattern.MatchString(input.String()) {
+			input = derived(pattern.ReplaceAllString(input.String(), backReference.ReplaceAllString(args.at(2), "$${$1}")), input)
+		}
+		e.set(args.at(3), input)
+	default:
+		return false
+	}
+	return true
+}
+
+func (e *evaluator) parseArguments(args arguments) {
+	var given arguments
+	if args.at(0) == "PARSE_ARGV" {
+		skipped, _ := strconv.Atoi(args.at(1))
+		given, args = items(e.get("ARGV")).from(max(0, skipped)), args.from(2)
+	} else {
+		given = items(args.from(4).list())
+	}
+	const options, single, multiple = 1, 2, 3
+	prefix, kinds := args.at(0)+"_", map[string]int{}
+	for kind := options; kind <= multiple; kind++ {
+		for _, keyword := range items(plan.Plain(args.at(kind))) {
+			kinds[keyword.String()] = kind
+			if e.assign(e.scope, prefix+keyword.String(), value{}); kind == options {
+				e.setPlain(prefix+keyword.String(), "FALSE")
+			}
+		}
+	}
+	const unparsed = "UNPARSED_ARGUMENTS"
+	collected, current := map[string]arguments{unparsed: nil}, unparsed
+	for _, arg := range given {
+		switch kind := kinds[arg.String()]; kind {
+		case options:
+			e.set(prefix+arg.String(), derived("TRUE", arg))
+			current = unparsed
+		case single, multiple:
+			current = arg.String()
+		default:
+			if collected[current] = append(collected[current], arg); kinds[current] == single {
+				current = unparsed
+			}
+		}
+	}
+	for keyword, values := range collected {
+		e.assign(e.scope, prefix+keyword, value{values.list(), len(values) > 0})
+	}
+}

@@ -1,0 +1,189 @@
+// Package cmake works out compile commands from CMakeLists.txt, presets and a configured cache, without running CMake.
+// A condition that it cannot decide is followed both ways, and what differs between them is marked as uncertain.
+package cmake
+
+import (
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"cudalens/shared/source"
+	"cudalens/toolchain/build/plan"
+	"cudalens/toolchain/nvcc"
+)
+
+const listsName = "CMakeLists.txt"
+
+// Reader reads the CMake projects of one folder.
+type Reader struct {
+	files   *plan.Files
+	caches  []string
+	version [2]int
+	trees   map[string]tree
+	reached map[string]bool
+}
+
+type tree struct {
+	body []*command
+	ok   bool
+}
+
+// NewReader takes the CMakeCache.txt files that were found, the likeliest first, and the toolkit's version.
+func NewReader(files *plan.Files, caches []string, version [2]int) *Reader {
+	return &Reader{files, caches, version, map[string]tree{}, map[string]bool{}}
+}
+
+func (r *Reader) parsed(path string) ([]*command, bool) {
+	t, done := r.trees[path]
+	if document := r.files.Read(path); !done && document != nil {
+		t.body, t.ok = parse(document)
+		r.trees[path] = t
+	}
+	return t.body, t.ok
+}
+
+// configuration is one way of configuring a project.
+type configuration struct {
+	// name is that of a preset.
+	name, binary string
+	variables    properties
+	// configured says that the variables come from a real build folder.
+	configured bool
+	spare      bool
+}
+
+// Read returns the steps of the project that starts at a CMakeLists.txt, unless an earlier project included that file.
+func (r *Reader) Read(path string) []plan.Step {
+	if r.reached[path] {
+		return nil
+	}
+	body, _ := r.parsed(path)
+	if !startsProject(body) {
+		return nil
+	}
+	root := filepath.Dir(path)
+	var steps []plan.Step
+	var shared *evaluator
+	policy, debuggable := new(fixPolicy), false
+	for _, c := range r.configurations(root) {
+		e, requested := shared, c.variables[buildType].String()
+		if e == nil || e.buildTypeMatters || !c.spare && c.configured || c.name != "" {
+			if e = r.evaluate(root, c); c.name == "" && shared == nil {
+				shared = e
+			}
+		}
+		found := e.steps(requested, policy)
+		if e.exhausted() {
+			return nil
+		}
+		for _, step := range found {
+			debuggable = debuggable || strings.EqualFold(step.Configuration, "Debug")
+			if c.configured && !c.spare && len(steps) == 0 && strings.EqualFold(step.Configuration, "Debug") {
+				*policy = inDebug
+			}
+			step.Spare, step.Configured = c.spare, c.configured
+			if c.name != "" {
+				step.Configuration = "preset " + c.name
+			}
+			steps = append(steps, step)
+		}
+	}
+	if debuggable && policy.condition == "" {
+		*policy = notInRelease
+	}
+	return steps
+}
+
+func startsProject(body []*command) bool {
+	return slices.ContainsFunc(body, func(c *command) bool { return c.name == "project" || c.name == "if" && startsProject(c.body) })
+}
+
+// configurations lists the build folders of a project, or else its presets, or else its default and Debug builds.
+// The other usual build types follow as spares.
+func (r *Reader) configurations(root string) []configuration {
+	var list []configuration
+	for _, path := range r.caches {
+		if variables := r.readCache(path); len(list) < maxConfigurations && source.Canonical(variables["CMAKE_HOME_DIRECTORY"].String()) == root {
+			list = append(list, configuration{binary: filepath.Dir(path), variables: variables, configured: true})
+		}
+	}
+	base := configuration{binary: filepath.Join(root, "build"), variables: properties{}}
+	if len(list) > 0 {
+		base = list[0]
+	}
+	for _, preset := range r.presets(root) {
+		preset.spare = base.configured
+		list = append(list, preset)
+	}
+	guessing := len(list) == 0
+	if guessing {
+		list = append(list, base)
+	}
+	for _, name := range []string{"Debug", "Release"} {
+		other := base
+		other.variables = maps.Clone(base.variables)
+		other.variables[buildType] = plan.Plain(name)
+		// A multi-configuration generator builds them all from one folder.
+		other.spare = name == "Release" || !guessing && base.variables["CMAKE_CONFIGURATION_TYPES"].Len() == 0
+		list = append(list, other)
+	}
+	return list
+}
+
+var cacheEntry = regexp.MustCompile(`(?m)^([\w.+-]+):\w+=([^\r\n]*)`)
+
+func (r *Reader) readCache(path string) properties {
+	variables := properties{"CMAKE_HOME_DIRECTORY": plan.Unknown}
+	if document := r.files.Read(path); document != nil {
+		for _, match := range cacheEntry.FindAllStringSubmatch(document.Text, -1) {
+			variables[match[1]] = plan.Plain(match[2])
+		}
+	}
+	return variables
+}
+
+func (r *Reader) evaluate(root string, c configuration) *evaluator {
+	e := &evaluator{
+		Reader: r, cache: newScope(nil), definitions: map[string]*command{}, targets: map[string]*target{},
+		sources: map[string]properties{}, packages: map[string]bool{},
+	}
+	for name, text := range r.defaults(root, c) {
+		e.cache.variables[name] = value{plan.Plain(text), true}
+	}
+	for name, text := range c.variables {
+		e.cache.variables[name] = value{text, true}
+	}
+	e.scope = e.cache
+	e.enter(root, c.binary)
+	return e
+}
+
+// defaults are the variables that CMake sets by itself on Linux.
+func (r *Reader) defaults(root string, c configuration) map[string]string {
+	variables := map[string]string{
+		"CMAKE_SOURCE_DIR": root, "CMAKE_BINARY_DIR": c.binary, buildType: "",
+		"UNIX": "1", "LINUX": "1", "CMAKE_HOST_UNIX": "1", "CMAKE_SYSTEM_NAME": "Linux", "CMAKE_HOST_SYSTEM_NAME": "Linux",
+		"CMAKE_CUDA_COMPILER_ID": "NVIDIA", "CMAKE_CUDA_COMPILER": "nvcc", "CMAKE_CUDA_FLAGS": os.Getenv("CUDAFLAGS"),
+		"CUDAToolkit_FOUND": "1", "CUDA_FOUND": "1",
+		// The toolkit's own folders are always searched.
+		"CUDAToolkit_INCLUDE_DIRS": "", "CUDA_INCLUDE_DIRS": "", "CMAKE_CUDA_TOOLKIT_INCLUDE_DIRECTORIES": "",
+	}
+	if nvcc.DriverOf(c.variables["CMAKE_CUDA_COMPILER"].String()) == nvcc.Clang {
+		variables["CMAKE_CUDA_COMPILER_ID"] = "Clang"
+	}
+	for _, prefix := range []string{"CMAKE_CUDA_FLAGS_", "CMAKE_CXX_FLAGS_"} {
+		for name, flags := range map[string]string{"DEBUG": "-g", "RELEASE": "-O3 -DNDEBUG", "RELWITHDEBINFO": "-O2 -g -DNDEBUG", "MINSIZEREL": "-O1 -DNDEBUG"} {
+			variables[prefix+name] = flags
+		}
+	}
+	if major, minor := r.version[0], r.version[1]; major > 0 {
+		for _, name := range []string{"CMAKE_CUDA_COMPILER_VERSION", "CUDAToolkit_VERSION", "CUDA_VERSION"} {
+			variables[name], variables[name+"_MAJOR"], variables[name+"_MINOR"] = fmt.Sprint(major, ".", minor), fmt.Sprint(major), fmt.Sprint(minor)
+		}
+	}
+	return variables
+}

@@ -1,0 +1,292 @@
+package cmake
+
+import (
+	"fmt"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"cudalens/shared/source"
+	"cudalens/toolchain/build/plan"
+)
+
+const (
+	buildType = "CMAKE_BUILD_TYPE"
+	// The work of one evaluation is counted in bytes handled, with a flat cost for each command and argument.
+	maxWork      = 400 << 20
+	commandCost  = 400
+	argumentCost = 100
+)
+
+// flow says how a block ended.
+type flow int
+
+const (
+	proceeding flow = iota
+	continuing
+	breaking
+	returning
+)
+
+// evaluator follows one project's CMake code for one configuration.
+type evaluator struct {
+	*Reader
+	cache, scope *scope
+	directory    *directory
+	definitions  map[string]*command
+	targets      map[string]*target
+	order        []*target
+	// sources holds the properties of source files.
+	sources map[string]properties
+	// packages holds the upper-case first word of each package that was looked for.
+	packages map[string]bool
+
+	branch  *branch
+	journal []change
+	// caller is the outermost function or macro call that is running in this directory, and loops counts the loops around it.
+	caller       *command
+	loops, depth int
+	work         int
+	// buildTypeMatters says that another build type could take another path through the code.
+	buildTypeMatters bool
+}
+
+func (e *evaluator) spend(work int) { e.work += work }
+
+func (e *evaluator) exhausted() bool { return e.work > maxWork }
+
+func (e *evaluator) run(body []*command) flow {
+	if e.depth++; e.depth > maxNesting {
+		e.spend(maxWork)
+	}
+	defer func() { e.depth-- }()
+	for _, c := range body {
+		if e.spend(commandCost); e.exhausted() {
+			return returning
+		}
+		if result := e.execute(c); result != proceeding {
+			return result
+		}
+	}
+	return proceeding
+}
+
+func (e *evaluator) execute(c *command) flow {
+	switch c.name {
+	case "if":
+		return e.runIf(c)
+	case "foreach":
+		return e.runForeach(c)
+	case "while":
+		e.perhaps(func() flow { return e.run(c.body) })
+	case "block":
+		return e.run(c.body)
+	case "function", "macro":
+		e.definitions[strings.ToLower(e.arguments(c).at(0))] = c
+	case "return":
+		return returning
+	case "break":
+		return breaking
+	case "continue":
+		return continuing
+	default:
+		if definition := e.definitions[c.name]; definition != nil {
+			return e.call(definition, c)
+		}
+		if !inertCommands[c.name] {
+			e.builtin(c, e.arguments(c))
+		}
+	}
+	return proceeding
+}
+
+func (e *evaluator) perhaps(body func() flow) {
+	e.undecided(func() flow { return proceeding }, body)
+}
+
+func (e *evaluator) runIf(c *command) flow {
+	if c == nil {
+		return proceeding
+	}
+	taken := func() flow { return e.run(c.body) }
+	if c.name == "else" {
+		return taken()
+	}
+	switch e.condition(c) {
+	case yes:
+		if c.next != nil {
+			e.noteSwitch(c.next.body, c, "NOT ("+c.written()+")")
+		}
+		return taken()
+	case no:
+		e.noteSwitch(c.body, c, c.written())
+		return e.runIf(c.next)
+	}
+	return e.undecided(taken, func() flow { return e.runIf(c.next) })
+}
+
+var (
+	debugFlag = regexp.MustCompile(`(?:^|[\s";:])(-G|--device-debug)(?:$|[\s";>])`)
+	// notASwitch matches conditions on the platform or the configuration, which a user does not set to get -G.
+	notASwitch = regexp.MustCompile(`\b(CMAKE_\w+|WIN32|MSVC|APPLE|UNIX)\b`)
+)
+
+// noteSwitch remembers a -G in a branch that was not taken, since the user may well configure the build so that it is.
+func (e *evaluator) noteSwitch(skipped []*command, test *command, condition string) {
+	for _, c := range skipped {
+		for _, arg := range c.args {
+			text := c.document.Text[arg.Start:arg.End]
+			if !strings.Contains(text, "-G") && !strings.Contains(text, "--device-debug") || inertCommands[c.name] || c.name == "execute_process" {
+				continue
+			}
+			if at := debugFlag.FindStringSubmatchIndex(text); at != nil && !notASwitch.MatchString(test.written()) {
+				e.directory.toggle = &plan.Switch{At: plan.At(c.document, arg.Start+at[2], arg.Start+at[3]), Condition: condition + " holds"}
+			}
+		}
+		e.noteSwitch(c.body, test, condition)
+	}
+}
+
+func (e *evaluator) runForeach(c *command) flow {
+	args := e.arguments(c)
+	name := args.at(0)
+	saved := e.scope.find(name)
+	e.loops++
+	defer func() {
+		e.loops--
+		e.assign(e.scope, name, saved)
+	}()
+	for _, item := range e.loopItems(args.from(1)) {
+		body := func() flow {
+			e.set(name, item)
+			return e.run(c.body)
+		}
+		if !item.Certain() {
+			e.perhaps(body)
+		} else if result := body(); result == returning {
+			return returning
+		} else if result == breaking {
+			break
+		}
+	}
+	return proceeding
+}
+
+const maxRange = 10000
+
+func (e *evaluator) loopItems(args arguments) (list arguments) {
+	switch args.at(0) {
+	case "RANGE":
+		var numbers []int
+		for _, arg := range args[1:] {
+			number, err := strconv.Atoi(arg.String())
+			if err != nil || number < 0 || number > maxRange || !arg.Certain() {
+				return arguments{plan.Unknown}
+			}
+			numbers = append(numbers, number)
+		}
+		if len(numbers) == 1 {
+			numbers = []int{0, numbers[0]}
+		}
+		numbers = append(numbers, 1, 1, 1)
+		for i := numbers[0]; i <= numbers[1]; i += max(1, numbers[2]) {
+			list = append(list, plan.Plain(strconv.Itoa(i)))
+		}
+		e.spend(len(list) * argumentCost)
+		return list
+	case "IN":
+		lists, literal, _ := args[1:].cut("ITEMS")
+		for _, name := range lists.without("LISTS") {
+			list = append(list, items(e.get(name.String()))...)
+		}
+		return append(list, literal...)
+	}
+	return args
+}
+
+func (e *evaluator) call(definition, c *command) flow {
+	args, parameters := e.arguments(c), e.arguments(definition).from(1)
+	bound := map[string]plan.Text{"ARGC": plan.Plain(strconv.Itoa(len(args))), "ARGV": args.list(), "ARGN": args.from(len(parameters)).list()}
+	for i, arg := range args {
+		if bound[fmt.Sprint("ARGV", i)] = arg; i < len(parameters) {
+			bound[parameters.at(i)] = arg
+		}
+	}
+	outer, caller, loops := e.scope, e.caller, e.loops
+	if caller == nil {
+		e.caller = c
+		e.directory.callerLoops = loops
+	}
+	if definition.name == "function" {
+		e.scope = newScope(outer)
+	}
+	saved := map[string]value{}
+	for name, text := range bound {
+		saved[name] = e.scope.find(name)
+		e.set(name, text)
+	}
+	result := e.run(definition.body)
+	e.scope, e.caller = outer, caller
+	if definition.name == "function" {
+		return proceeding
+	}
+	for name, v := range saved {
+		e.assign(outer, name, v)
+	}
+	return result
+}
+
+// runFile runs a file in the current scope. One that is missing or broken could have set any flag.
+func (e *evaluator) runFile(path string) {
+	body, ok := e.parsed(path)
+	if !ok {
+		e.loseTrack()
+		return
+	}
+	file, dir := e.get("CMAKE_CURRENT_LIST_FILE"), e.get("CMAKE_CURRENT_LIST_DIR")
+	e.setPlain("CMAKE_CURRENT_LIST_FILE", path)
+	e.setPlain("CMAKE_CURRENT_LIST_DIR", filepath.Dir(path))
+	e.run(body)
+	e.set("CMAKE_CURRENT_LIST_FILE", file)
+	e.set("CMAKE_CURRENT_LIST_DIR", dir)
+}
+
+func (e *evaluator) loseTrack() { e.extendDirectory(compileOptions, plan.Unknown) }
+
+// standardModule matches the modules that come with CMake, none of which touches CUDA's flags.
+var standardModule = regexp.MustCompile(`^(Check|CMake|CPack|CTest|Find|GNU|Test|Write|Use|Generate|Install|Select|External|Fetch|Feature|Google|Processor)\w*$`)
+
+func (e *evaluator) include(args arguments) {
+	name := args.at(0)
+	candidates := []string{source.Resolve(e.directory.path, name)}
+	if !strings.Contains(name, "/") && filepath.Ext(name) == "" {
+		candidates = nil
+		for _, dir := range items(e.get("CMAKE_MODULE_PATH")) {
+			candidates = append(candidates, source.Resolve(e.directory.path, filepath.Join(dir.String(), name+".cmake")))
+		}
+	}
+	at := slices.IndexFunc(candidates, exists)
+	switch {
+	case at >= 0:
+		e.runFile(source.Canonical(candidates[at]))
+	case !standardModule.MatchString(name) && args.index("OPTIONAL") < 0:
+		e.loseTrack()
+	}
+}
+
+func (e *evaluator) enter(path, binary string) {
+	outer, outerScope, caller, loops := e.directory, e.scope, e.caller, e.loops
+	e.scope, e.caller, e.loops = newScope(outerScope), nil, 0
+	e.directory = &directory{path: path, binary: binary, scope: e.scope}
+	if outer != nil {
+		e.directory.toggle = outer.toggle
+	}
+	e.setPlain("CMAKE_CURRENT_SOURCE_DIR", path)
+	e.setPlain("CMAKE_CURRENT_BINARY_DIR", binary)
+	e.reached[filepath.Join(path, listsName)] = true
+	e.runFile(filepath.Join(path, listsName))
+	e.directory.finish()
+	e.directory, e.scope, e.caller, e.loops = outer, outerScope, caller, loops
+}
