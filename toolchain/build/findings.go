@@ -130,6 +130,9 @@ func (p *Project) Findings(path string, text []byte) []finding.Finding {
 	if source.KindOf(path) != source.Other {
 		return append(p.commandFindings(path), p.runtimeFindings(path, text)...)
 	}
+	if filepath.Ext(path) == ".py" && !IsBuildFile(path) {
+		return p.runtimeFindings(path, text)
+	}
 	if text != nil {
 		p = p.WithTexts(map[string][]byte{path: text})
 	}
@@ -198,9 +201,9 @@ func (p *Project) judgeDescriptions() map[string][]finding.Finding {
 			byFile[f.File] = append(byFile[f.File], f)
 		}
 	}
-	for _, path := range slices.Sorted(maps.Keys(p.described())) {
+	for _, path := range slices.Sorted(maps.Keys(p.descriptions().all())) {
 		var described []Compilation
-		for _, step := range p.described()[path] {
+		for _, step := range p.descriptions().all()[path] {
 			if compilerOf(step) != "" || source.KindOf(path) == source.CUDASource {
 				described = append(described, p.compilation(step))
 			}

@@ -31,8 +31,8 @@ type Project struct {
 	recorded map[string][]*entry
 	// observed holds the steps that a build tool printed in a trusted folder.
 	observed map[string][]plan.Step
-	// described reads the build files on first use.
-	described func() map[string][]plan.Step
+	// descriptions reads the build files on first use.
+	descriptions func() *descriptions
 
 	dialects     *memo[*nvcc.Dialect]
 	compilations *memo[[]Compilation]
@@ -94,7 +94,7 @@ func (p *Project) read(unsaved map[string][]byte) {
 			p.recorded[e.File] = append(p.recorded[e.File], e)
 		}
 	}
-	p.described = sync.OnceValue(p.describe)
+	p.descriptions = sync.OnceValue(p.describe)
 	p.forget()
 }
 
@@ -110,7 +110,7 @@ func (p *Project) compiler() string {
 			return compilerOf(p.recorded[path][0].step())
 		}
 	}
-	described := p.described()
+	described := p.descriptions().likeliest
 	for _, path := range slices.Sorted(maps.Keys(described)) {
 		if source.KindOf(path) == source.CUDASource {
 			return compilerOf(described[path][0])
@@ -136,10 +136,10 @@ func (p *Project) dialectOf(compiler string) *nvcc.Dialect {
 
 // Sources lists the files that some build compiles.
 func (p *Project) Sources() []string {
-	paths := slices.AppendSeq(slices.Collect(maps.Keys(p.recorded)), maps.Keys(p.described()))
+	paths := slices.AppendSeq(slices.Collect(maps.Keys(p.recorded)), maps.Keys(p.descriptions().likeliest))
 	paths = slices.AppendSeq(paths, maps.Keys(p.observed))
 	slices.Sort(paths)
-	return slices.Compact(paths)
+	return slices.DeleteFunc(slices.Compact(paths), func(path string) bool { return !exists(path) })
 }
 
 // Commands returns the commands that compile a file, the likeliest first.
@@ -172,8 +172,14 @@ func (p *Project) recordedSteps(path string) []plan.Step {
 	return steps
 }
 
+// hostDialect serves the compilers that are not nvcc, for which no toolkit needs asking.
+var hostDialect = sync.OnceValue(func() *nvcc.Dialect { return nvcc.Builtin([2]int{}) })
+
 func (p *Project) compilation(step plan.Step) Compilation {
-	dialect := p.dialectOf(compilerOf(step))
+	dialect := hostDialect()
+	if _, words := nvcc.SplitWrappers(step.Words); len(words) > 0 && nvcc.DriverOf(words[0].Text) == nvcc.NVCC {
+		dialect = p.dialectOf(words[0].Text)
+	}
 	if step.Foreign {
 		dialect = dialect.Assuming()
 	}
@@ -243,29 +249,38 @@ func (p *Project) document(at source.Location) *nvcc.Document {
 // Unit returns what the meaning of a file depends on, whether or not a build mentions it.
 func (p *Project) Unit(path string) unit.Unit {
 	u := unit.Unit{Path: path, CUDA: source.KindOf(path).IsCUDA()}
-	if commands := p.Commands(path); len(commands) > 0 {
-		u = commands[0].Unit(path)
-		u.Known = u.Known && !commands[0].step.Incomplete
+	named := false
+	if step, ok := p.likeliestStep(path); ok {
+		command := p.compilation(step)
+		u = command.Unit(path)
+		u.Known = u.Known && !step.Incomplete
+		_, named = command.Last("gpu-architecture", "generate-code")
 	}
 	u.IncludeDirs = append(u.IncludeDirs, p.settings.IncludeDirs...)
 	u.SystemDirs = append(u.SystemDirs, p.systemDirs...)
 	for _, define := range p.settings.Defines {
 		u.Defines = append(u.Defines, nvcc.ParseDefine(define))
 	}
-	if chosen := p.settings.Architecture; chosen != "" && !p.namesArchitecture(path) {
+	if chosen := p.settings.Architecture; chosen != "" && (!named || len(u.Architectures) == 0) {
 		u.Architectures = []string{chosen}
 	}
 	u.ToolkitVersion = p.Toolkit.Version
 	return u
 }
 
-func (p *Project) namesArchitecture(path string) bool {
-	commands := p.Commands(path)
-	if len(commands) == 0 {
-		return false
+// likeliestStep is the step of the first of a file's Commands, found without reading other configurations.
+func (p *Project) likeliestStep(path string) (plan.Step, bool) {
+	steps := p.recordedSteps(path)
+	if len(steps) == 0 {
+		steps = p.descriptions().likeliest[path]
 	}
-	_, named := commands[0].Last("gpu-architecture", "generate-code")
-	return named && len(commands[0].Architectures()) > 0
+	if len(steps) == 0 {
+		steps = p.runtimeSteps(path)
+	}
+	if len(steps) == 0 {
+		return plan.Step{}, false
+	}
+	return steps[0], true
 }
 
 // BuildFiles lists the build files that can have findings.
@@ -280,7 +295,7 @@ func (p *Project) BuildFiles() []string {
 
 // Files lists what to watch: the files that were read, and the places where a compile database may appear.
 func (p *Project) Files() []string {
-	p.described()
+	p.descriptions()
 	paths := slices.Concat(p.files.Paths(), p.layout.expected)
 	slices.Sort(paths)
 	return slices.Compact(paths)
@@ -293,7 +308,7 @@ func (p *Project) Affects(path string) bool {
 	}
 	if source.KindOf(path) == source.CUDASource {
 		// A build may find its sources by pattern.
-		_, listed := p.described()[path]
+		_, listed := p.descriptions().likeliest[path]
 		return len(p.layout.descriptions) > 0 && listed != exists(path) && len(p.recorded[path]) == 0
 	}
 	return IsBuildFile(path)

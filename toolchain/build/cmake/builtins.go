@@ -97,6 +97,10 @@ func (e *evaluator) setCommand(name string, args arguments) {
 	values, options, cached := args.cut("CACHE")
 	switch {
 	case cached:
+		if strings.Contains(name, "ARCH") && !strings.HasPrefix(name, "CMAKE_") && len(values) > 1 && options.at(0) == "STRING" {
+			// Such a list is a menu from which users pick when they configure.
+			values = arguments{plan.Unknown}
+		}
 		if !e.cache.find(name).defined || options.index("FORCE") >= 0 || options.at(0) == "INTERNAL" {
 			e.assign(e.cache, name, value{values.list(), true})
 		}
@@ -139,7 +143,7 @@ func (e *evaluator) glob(patterns arguments, recursive bool) (matches arguments)
 		if recursive {
 			path = filepath.Join(filepath.Dir(path), "**", filepath.Base(path))
 		}
-		for _, match := range e.files.Glob(path) {
+		for _, match := range e.files.Glob(e.directory.path, path) {
 			matches = append(matches, plan.Plain(match))
 		}
 	}

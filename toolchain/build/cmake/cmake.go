@@ -57,43 +57,43 @@ type configuration struct {
 }
 
 // Read returns the steps of the project that starts at a CMakeLists.txt, unless an earlier project included that file.
-func (r *Reader) Read(path string) []plan.Step {
-	if r.reached[path] {
+// The likeliest configuration comes at once. others works out the rest, and must run before any step's Add.
+func (r *Reader) Read(path string) (likeliest []plan.Step, others func() []plan.Step) {
+	if body, _ := r.parsed(path); r.reached[path] || !startsProject(body) {
+		return nil, func() []plan.Step { return nil }
+	}
+	root, policy := filepath.Dir(path), new(fixPolicy)
+	configurations := r.configurations(root)
+	first := r.evaluate(root, configurations[0])
+	likeliest = configurations[0].steps(first, policy)
+	return likeliest, func() (steps []plan.Step) {
+		for _, c := range configurations[1:] {
+			e := first
+			if first.buildTypeMatters || c.binary != configurations[0].binary || c.name+configurations[0].name != "" {
+				e = r.evaluate(root, c)
+			}
+			steps = append(steps, c.steps(e, policy)...)
+		}
+		isDebug := func(step plan.Step) bool { return strings.EqualFold(step.Configuration, "Debug") }
+		if configurations[0].configured && slices.ContainsFunc(likeliest, isDebug) {
+			*policy = inDebug
+		} else if slices.ContainsFunc(steps, isDebug) {
+			*policy = notInRelease
+		}
+		return steps
+	}
+}
+
+func (c configuration) steps(e *evaluator, policy *fixPolicy) []plan.Step {
+	steps := e.steps(c.variables[buildType].String(), policy)
+	if e.exhausted() {
 		return nil
 	}
-	body, _ := r.parsed(path)
-	if !startsProject(body) {
-		return nil
-	}
-	root := filepath.Dir(path)
-	var steps []plan.Step
-	var shared *evaluator
-	policy, debuggable := new(fixPolicy), false
-	for _, c := range r.configurations(root) {
-		e, requested := shared, c.variables[buildType].String()
-		if e == nil || e.buildTypeMatters || !c.spare && c.configured || c.name != "" {
-			if e = r.evaluate(root, c); c.name == "" && shared == nil {
-				shared = e
-			}
+	for i := range steps {
+		steps[i].Spare, steps[i].Configured = c.spare, c.configured
+		if c.name != "" {
+			steps[i].Configuration = "preset " + c.name
 		}
-		found := e.steps(requested, policy)
-		if e.exhausted() {
-			return nil
-		}
-		for _, step := range found {
-			debuggable = debuggable || strings.EqualFold(step.Configuration, "Debug")
-			if c.configured && !c.spare && len(steps) == 0 && strings.EqualFold(step.Configuration, "Debug") {
-				*policy = inDebug
-			}
-			step.Spare, step.Configured = c.spare, c.configured
-			if c.name != "" {
-				step.Configuration = "preset " + c.name
-			}
-			steps = append(steps, step)
-		}
-	}
-	if debuggable && policy.condition == "" {
-		*policy = notInRelease
 	}
 	return steps
 }

@@ -129,10 +129,10 @@ var (
 
 // unknowable reports whether a variable that we never saw set may have a value all the same.
 func (e *evaluator) unknowable(name string) bool {
-	prefix, _, _ := strings.Cut(strings.ToUpper(name), "_")
-	if strings.Contains(name, nvcc.Unknown) {
-		return true
+	if strings.HasPrefix(name, directoryPrefix) {
+		return false
 	}
+	prefix, _, _ := strings.Cut(strings.ToUpper(name), "_")
 	return (e.packages[prefix] && !strings.Contains(name, "NVCC_FLAGS") || setByTools.MatchString(name)) && !setByProjects.MatchString(name)
 }
 
@@ -161,7 +161,12 @@ func (e *evaluator) expand(document *nvcc.Document, arg argument) plan.Text {
 	levels, start := []level{{}}, arg.Start
 	emit := func(end int, extra plan.Text, resume int) {
 		top := &levels[len(levels)-1]
-		top.parts, start = append(top.parts, plan.Cut(document, start, end), extra), resume
+		for _, part := range []plan.Text{plan.Cut(document, start, end), extra} {
+			if part.Len() > 0 {
+				top.parts = append(top.parts, part)
+			}
+		}
+		start = resume
 	}
 	for i := arg.Start; i < arg.End; i = max(i+1, start) {
 		switch rest := text[i:]; {

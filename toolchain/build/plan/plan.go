@@ -114,13 +114,19 @@ func (f *Files) Canonical(path string) string {
 // maxGlobEntries bounds the search for one pattern, which may start anywhere on the disk.
 const maxGlobEntries = 100000
 
-// Glob returns the paths that match an absolute pattern, in which ** stands for any number of folders.
-func (f *Files) Glob(pattern string) []string {
+// Glob returns the paths that match a pattern read from dir, in which ** stands for any number of folders.
+func (f *Files) Glob(dir, pattern string) []string {
+	pattern = source.Resolve(dir, pattern)
 	if matches, ok := f.globs.Load(pattern); ok {
 		return matches.([]string)
 	}
 	var matches []string
-	base, rest := doublestar.SplitPattern(pattern)
+	// The folder's own name is never a pattern, whatever brackets it holds.
+	for !strings.HasPrefix(pattern, dir+"/") && dir != "/" {
+		dir = filepath.Dir(dir)
+	}
+	base, rest := doublestar.SplitPattern(strings.TrimPrefix(pattern[len(dir):], "/"))
+	base = filepath.Join(dir, base)
 	depth, visited := strings.Count(rest, "/"), 0
 	_ = fs.WalkDir(os.DirFS(base), ".", func(path string, entry fs.DirEntry, err error) error {
 		if visited++; visited > maxGlobEntries {

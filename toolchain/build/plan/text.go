@@ -70,6 +70,9 @@ func (t Text) Slice(start, end int) Text {
 	if start >= end {
 		return Text{}
 	}
+	if end-start == t.Len() {
+		return t
+	}
 	result := Text{value: t.value[start:end]}
 	first := sort.Search(len(t.runs), func(i int) bool { return t.runs[i].start > start }) - 1
 	for _, r := range t.runs[first:] {
@@ -95,7 +98,15 @@ func Join(parts []Text, separator string) Text {
 		return parts[0]
 	}
 	var value strings.Builder
-	var runs []run
+	size, count := 0, 0
+	for _, part := range parts {
+		size, count = size+len(separator)+part.Len(), count+len(part.runs)+min(1, len(separator))
+	}
+	if size > MaxText {
+		return Unknown
+	}
+	runs := make([]run, 0, count)
+	value.Grow(size)
 	for i, part := range parts {
 		if i > 0 && separator != "" {
 			runs = append(runs, run{start: value.Len()})
@@ -105,16 +116,14 @@ func Join(parts []Text, separator string) Text {
 			r.start += value.Len()
 			runs = append(runs, r)
 		}
-		if value.WriteString(part.value); value.Len() > MaxText {
-			return Unknown
-		}
+		value.WriteString(part.value)
 	}
 	return Text{value.String(), runs}
 }
 
 // Split cuts the text at each separator, keeping empty parts.
 func (t Text) Split(separator string) []Text {
-	var parts []Text
+	parts := make([]Text, 0, strings.Count(t.value, separator)+1)
 	start := 0
 	for part := range strings.SplitSeq(t.value, separator) {
 		parts = append(parts, t.Slice(start, start+len(part)))

@@ -1,0 +1,314 @@
+package script
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"cudalens/shared/finding"
+	"cudalens/toolchain/build/plan"
+	"cudalens/toolchain/nvcc"
+)
+
+const (
+	maxItems = 100000
+	maxWork  = 20_000_000
+)
+
+// value is a string, a list of strings or a dictionary. Lists are shared and changed in place, as in Python.
+type value struct {
+	items  []plan.Text
+	fields map[string]*value
+	isList bool
+	// literal is the pair of brackets in which items can be added, and document the file that holds it.
+	literal  *token
+	document *nvcc.Document
+	// block is the conditional block in which the value was made.
+	block int
+}
+
+func scalar(text plan.Text) *value { return &value{items: []plan.Text{text}} }
+
+func unknown() *value { return scalar(plan.Unknown) }
+
+func (v *value) texts() []plan.Text {
+	if v == nil {
+		return nil
+	}
+	return v.items
+}
+
+func (v *value) String() string { return plan.Join(v.texts(), " ").String() }
+
+func maybe(texts []plan.Text) (marked []plan.Text) {
+	for _, text := range texts {
+		marked = append(marked, text.Maybe())
+	}
+	return marked
+}
+
+// either is a value that is one of two.
+func either(a, b *value) *value {
+	if a.fields != nil || b.fields != nil {
+		return unknown()
+	}
+	return &value{items: maybe(slices.Concat(a.items, b.items)), isList: a.isList || b.isList}
+}
+
+// call is a function call with its arguments evaluated.
+type call struct {
+	name       string
+	positional []*value
+	named      map[string]*value
+	brackets   *token
+	start      int
+	document   *nvcc.Document
+}
+
+func (c call) argument(position int, name string) *value {
+	if position < len(c.positional) {
+		return c.positional[position]
+	}
+	return c.named[name]
+}
+
+// interpreter runs the statements of a file from top to bottom, whatever functions and conditions they are in.
+type interpreter struct {
+	files     *plan.Files
+	document  *nvcc.Document
+	variables map[string]*value
+	// function evaluates the calls that are particular to one build system, or returns nil.
+	function    func(call) *value
+	block, work int
+}
+
+func (in *interpreter) dir() string { return filepath.Dir(in.document.Path) }
+
+func (in *interpreter) statement(tokens []token) {
+	at := slices.IndexFunc(tokens, func(t token) bool { return t.text == "=" || t.text == "+=" })
+	if at < 1 {
+		in.evaluate(tokens)
+		return
+	}
+	scope, name := in.variables, tokens[0].text
+	if owner := in.variables[name]; at == 2 && tokens[1].text == "[" && owner != nil && owner.fields != nil {
+		scope, name = owner.fields, in.evaluate(tokens[1].inside).String()
+	} else if at > 1 && tokens[1].text != ":" {
+		in.evaluate(tokens[at+1:])
+		in.variables[name] = unknown()
+		return
+	}
+	old, assigned := scope[name], in.evaluate(tokens[at+1:])
+	switch {
+	case old != nil && tokens[at].text == "+=" && old.isList:
+		in.extend(old, assigned.items)
+	case tokens[at].text == "+=":
+		scope[name] = unknown()
+	case old != nil && in.block != 0 && old.block != in.block:
+		scope[name] = either(old, assigned)
+	default:
+		scope[name] = assigned
+	}
+}
+
+func (in *interpreter) extend(list *value, more []plan.Text) {
+	if list.block != in.block {
+		more = maybe(more)
+	}
+	in.work += len(more)
+	if list.items = append(list.items, more...); len(list.items) > maxItems {
+		list.items = []plan.Text{plan.Unknown}
+	}
+}
+
+func (in *interpreter) evaluate(tokens []token) *value {
+	if in.work += len(tokens); len(tokens) == 0 || in.work > maxWork {
+		return unknown()
+	}
+	for _, keywords := range [][2]string{{"if", "else"}, {"?", ":"}} {
+		if parts := split(tokens, keywords[0]); len(parts) == 2 && len(split(parts[1], keywords[1])) == 2 {
+			branches := split(parts[1], keywords[1])
+			if keywords[0] == "if" {
+				branches[0] = parts[0]
+			}
+			return either(in.evaluate(branches[0]), in.evaluate(branches[1]))
+		}
+	}
+	if parts := split(tokens, "+"); len(parts) > 1 {
+		return in.sum(parts, "")
+	}
+	if parts := split(tokens, "/"); len(parts) > 1 {
+		return in.sum(parts, "/")
+	}
+	return in.postfix(tokens)
+}
+
+func (in *interpreter) sum(parts [][]token, separator string) *value {
+	result := &value{block: in.block}
+	for _, part := range parts {
+		operand := in.evaluate(part)
+		in.extend(result, operand.items)
+		if result.isList = result.isList || operand.isList; operand.literal != nil {
+			result.literal, result.document = operand.literal, operand.document
+		}
+	}
+	if !result.isList {
+		result.items = []plan.Text{plan.Join(result.items, separator)}
+	}
+	return result
+}
+
+// postfix evaluates an operand with the calls, members and subscripts after it.
+func (in *interpreter) postfix(tokens []token) *value {
+	var current *value
+	name, start := "", tokens[0].Start
+	for i := range tokens {
+		switch t := &tokens[i]; {
+		case t.text == "" && current == nil:
+			current = scalar(t.value)
+		case t.text == "":
+			current = scalar(plan.Concat(plan.Concat(current.items...), t.value))
+		case t.text == "(" && name != "":
+			current, name = in.call(current, in.arguments(name, start, t)), ""
+		case t.text == "[" && current != nil:
+			if current, name = current.fields[in.evaluate(t.inside).String()], ""; current == nil {
+				current = unknown()
+			}
+		case t.text == "(" || t.text == "[" || t.text == "{":
+			current = in.collection(t)
+		case t.text == ".":
+		case i > 0 && tokens[i-1].text == ".":
+			if name = t.text; name == "parent" && current != nil {
+				current = scalar(plan.Plain(filepath.Dir(current.String())))
+			}
+		case i == 0 || tokens[i-1].text == "*" || tokens[i-1].text == "return":
+			name, current = t.text, in.variables[t.text]
+		default:
+			// Something that is not followed, but the calls in it may still declare targets.
+			name, current, start = t.text, nil, t.Start
+		}
+	}
+	if current == nil || len(tokens) > 2 && name != "" && name != "parent" {
+		return unknown()
+	}
+	return current
+}
+
+func (in *interpreter) collection(brackets *token) *value {
+	elements := split(brackets.inside, ",")
+	if brackets.text == "(" && len(elements) == 1 && brackets.inside[len(brackets.inside)-1].text != "," {
+		return in.evaluate(elements[0])
+	}
+	result := &value{isList: true, literal: brackets, document: in.document, block: in.block}
+	if brackets.text == "{" {
+		result.fields = map[string]*value{}
+	}
+	for _, element := range elements {
+		if parts := split(element, ":"); result.fields != nil && len(parts) == 2 {
+			result.fields[in.evaluate(parts[0]).String()] = in.evaluate(parts[1])
+		} else if len(split(element, "for")) > 1 || element[0].text == "*" && result.fields != nil {
+			return unknown()
+		} else {
+			in.extend(result, in.evaluate(element).items)
+		}
+	}
+	return result
+}
+
+func (in *interpreter) arguments(name string, start int, brackets *token) call {
+	c := call{name: name, named: map[string]*value{}, brackets: brackets, start: start, document: in.document}
+	for _, argument := range split(brackets.inside, ",") {
+		switch {
+		case len(argument) > 2 && (argument[1].text == "=" || argument[1].text == ":"):
+			c.named[argument[0].text] = in.evaluate(argument[2:])
+		case len(argument) > 2 && argument[1].text == "*":
+			c.named["kwargs"] = unknown()
+		default:
+			c.positional = append(c.positional, in.evaluate(argument))
+		}
+	}
+	return c
+}
+
+func (in *interpreter) call(receiver *value, c call) *value {
+	if result := in.function(c); result != nil {
+		return result
+	}
+	var all []plan.Text
+	for _, argument := range c.positional {
+		all = append(all, argument.items...)
+	}
+	in.work += len(all)
+	switch first := c.argument(0, ""); {
+	case receiver != nil && receiver.isList && (c.name == "append" || c.name == "extend"):
+		in.extend(receiver, all)
+	case receiver != nil && receiver.isList && c.name != "copy" && c.name != "get" && c.name != "contains":
+		receiver.items, receiver.fields = append(maybe(receiver.items), plan.Unknown), nil
+	case receiver != nil && c.name == "split" && first == nil:
+		return &value{items: plan.Concat(receiver.items...).Fields(), isList: true, block: in.block}
+	case receiver != nil && c.name == "format":
+		return scalar(formatted(plan.Concat(receiver.items...)))
+	case receiver != nil && first == nil && slices.Contains([]string{"resolve", "absolute", "encode"}, c.name):
+		return receiver
+	case receiver == nil && (c.name == "join" || c.name == "join_paths"):
+		return scalar(plan.Join(all, "/"))
+	case first != nil && slices.Contains([]string{"str", "Path", "abspath", "realpath", "list", "sorted", "tuple"}, c.name):
+		return first
+	case first != nil && c.name == "dirname":
+		return scalar(plan.Plain(filepath.Dir(first.String())))
+	case first != nil && c.name == "glob":
+		matches := &value{isList: true, block: in.block}
+		in.work += maxItems
+		for _, path := range in.files.Glob(in.dir(), filepath.Join(receiver.String(), first.String())) {
+			matches.items = append(matches.items, plan.Plain(path))
+		}
+		return matches
+	}
+	return unknown()
+}
+
+// quoted writes flags as strings, in the quotes that the file prefers.
+func quoted(document *nvcc.Document, flags ...string) string {
+	quote := `"`
+	if ext := filepath.Ext(document.Path); ext == ".build" || ext == ".py" && strings.Count(document.Text, "'") > strings.Count(document.Text, `"`) {
+		quote = "'"
+	}
+	return quote + strings.Join(flags, quote+", "+quote) + quote
+}
+
+// insertion adds an element at the end of a pair of brackets, on a line of its own if the others have one.
+func insertion(document *nvcc.Document, brackets *token, element string) finding.Edit {
+	if len(brackets.inside) == 0 {
+		if brackets.text == "(" {
+			element += ","
+		}
+		return document.Edit(brackets.Start+1, brackets.Start+1, element)
+	}
+	elements, last := split(brackets.inside, ","), brackets.inside[len(brackets.inside)-1]
+	separator := " "
+	if len(elements) > 0 {
+		start := elements[len(elements)-1][0].Start
+		if line := document.Lines.Span(document.Lines.Line(start)); line.Start+len(document.Indent(start)) == start {
+			separator = document.Newline() + document.Indent(start)
+		}
+	}
+	if last.text == "," {
+		return document.Edit(last.End, last.End, separator+element+",")
+	}
+	return document.Edit(last.End, last.End, ","+separator+element)
+}
+
+// add returns the fix that puts flags into a list, if the list is written out somewhere.
+func (v *value) add(addition plan.Addition, subject string) []finding.Fix {
+	if v == nil || v.literal == nil {
+		return nil
+	}
+	return []finding.Fix{addition.Fix(subject, insertion(v.document, v.literal, quoted(v.document, addition.Flags...)))}
+}
+
+func prefixed(prefix string, texts []plan.Text) (words []nvcc.Word) {
+	for _, text := range texts {
+		words = append(words, plan.Concat(plan.Plain(prefix), text).Word())
+	}
+	return words
+}
