@@ -28,7 +28,7 @@ func (p *Project) Compile(ctx context.Context, path string, inferred ...string) 
 	}
 	job.Unit.SystemDirs = job.Unit.SystemDirs[:len(job.Unit.SystemDirs)-len(p.systemDirs)]
 	if !job.Unit.Known {
-		job.Unit = withGuesses(job.Unit, inferred)
+		job.Unit = withGuesses(job.Unit, slices.DeleteFunc(slices.Clone(inferred), func(dir string) bool { return slices.Contains(p.systemDirs, dir) }))
 	}
 	program, err := toolkit.Program(p.settings, compiler, "nvcc")
 	if err != nil {

@@ -29,7 +29,7 @@ type descriptions struct {
 
 func (p *Project) describe() *descriptions {
 	d := &descriptions{likeliest: map[string][]plan.Step{}, roots: map[string][]plan.Step{}}
-	lists := cmake.NewReader(p.files, p.layout.caches, p.Toolkit.Version)
+	lists := cmake.NewReader(p.files, p.layout.caches, p.Toolkit)
 	var deferred []func() []plan.Step
 	for _, path := range p.layout.descriptions {
 		d.roots[path] = guarded(func() []plan.Step {

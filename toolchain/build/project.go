@@ -256,7 +256,8 @@ func (p *Project) Unit(path string) unit.Unit {
 		u.Known = u.Known && !step.Incomplete
 		_, named = command.Last("gpu-architecture", "generate-code")
 	}
-	u.IncludeDirs = append(u.IncludeDirs, p.settings.IncludeDirs...)
+	// As in the compiler, naming a system folder with -I does not move it forward.
+	u.IncludeDirs = slices.DeleteFunc(append(u.IncludeDirs, p.settings.IncludeDirs...), func(dir string) bool { return slices.Contains(p.systemDirs, dir) })
 	u.SystemDirs = append(u.SystemDirs, p.systemDirs...)
 	for _, define := range p.settings.Defines {
 		u.Defines = append(u.Defines, nvcc.ParseDefine(define))

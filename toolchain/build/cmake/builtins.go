@@ -140,6 +140,10 @@ func (e *evaluator) findPackage(name string) {
 func (e *evaluator) glob(patterns arguments, recursive bool) (matches arguments) {
 	for _, pattern := range patterns.without("CONFIGURE_DEPENDS", "FOLLOW_SYMLINKS", "LIST_DIRECTORIES", "true", "false") {
 		path := source.Resolve(e.directory.path, pattern.String())
+		if !known(pattern) || recursive && !source.Within(filepath.Dir(e.get("CMAKE_SOURCE_DIR").String()), path) {
+			matches = append(matches, plan.Unknown)
+			continue
+		}
 		if recursive {
 			path = filepath.Join(filepath.Dir(path), "**", filepath.Base(path))
 		}

@@ -14,6 +14,7 @@ import (
 	"cudalens/shared/source"
 	"cudalens/toolchain/build/plan"
 	"cudalens/toolchain/nvcc"
+	"cudalens/toolchain/toolkit"
 )
 
 const listsName = "CMakeLists.txt"
@@ -22,7 +23,7 @@ const listsName = "CMakeLists.txt"
 type Reader struct {
 	files   *plan.Files
 	caches  []string
-	version [2]int
+	toolkit toolkit.Toolkit
 	trees   map[string]tree
 	reached map[string]bool
 }
@@ -32,9 +33,9 @@ type tree struct {
 	ok   bool
 }
 
-// NewReader takes the CMakeCache.txt files that were found, the likeliest first, and the toolkit's version.
-func NewReader(files *plan.Files, caches []string, version [2]int) *Reader {
-	return &Reader{files, caches, version, map[string]tree{}, map[string]bool{}}
+// NewReader takes the CMakeCache.txt files that were found, the likeliest first, and the toolkit that CMake would find.
+func NewReader(files *plan.Files, caches []string, kit toolkit.Toolkit) *Reader {
+	return &Reader{files, caches, kit, map[string]tree{}, map[string]bool{}}
 }
 
 func (r *Reader) parsed(path string) ([]*command, bool) {
@@ -169,8 +170,9 @@ func (r *Reader) defaults(root string, c configuration) map[string]string {
 		"UNIX": "1", "LINUX": "1", "CMAKE_HOST_UNIX": "1", "CMAKE_SYSTEM_NAME": "Linux", "CMAKE_HOST_SYSTEM_NAME": "Linux",
 		"CMAKE_CUDA_COMPILER_ID": "NVIDIA", "CMAKE_CUDA_COMPILER": "nvcc", "CMAKE_CUDA_FLAGS": os.Getenv("CUDAFLAGS"),
 		"CUDAToolkit_FOUND": "1", "CUDA_FOUND": "1",
-		// The toolkit's own folders are always searched.
-		"CUDAToolkit_INCLUDE_DIRS": "", "CUDA_INCLUDE_DIRS": "", "CMAKE_CUDA_TOOLKIT_INCLUDE_DIRECTORIES": "",
+	}
+	for _, name := range []string{"CUDAToolkit_INCLUDE_DIRS", "CUDA_INCLUDE_DIRS", "CMAKE_CUDA_TOOLKIT_INCLUDE_DIRECTORIES"} {
+		variables[name] = strings.Join(r.toolkit.IncludeDirs, ";")
 	}
 	if nvcc.DriverOf(c.variables["CMAKE_CUDA_COMPILER"].String()) == nvcc.Clang {
 		variables["CMAKE_CUDA_COMPILER_ID"] = "Clang"
@@ -180,7 +182,7 @@ func (r *Reader) defaults(root string, c configuration) map[string]string {
 			variables[prefix+name] = flags
 		}
 	}
-	if major, minor := r.version[0], r.version[1]; major > 0 {
+	if major, minor := r.toolkit.Version[0], r.toolkit.Version[1]; major > 0 {
 		for _, name := range []string{"CMAKE_CUDA_COMPILER_VERSION", "CUDAToolkit_VERSION", "CUDA_VERSION"} {
 			variables[name], variables[name+"_MAJOR"], variables[name+"_MINOR"] = fmt.Sprint(major, ".", minor), fmt.Sprint(major), fmt.Sprint(minor)
 		}
