@@ -99,6 +99,9 @@ func (s *session) startDebugger(ctx context.Context) error {
 			})
 		},
 	}
+	if c.Starts() {
+		options.Dir = c.Cwd
+	}
 	if c.LogFile != "" {
 		file, err := os.Create(c.LogFile)
 		if err != nil {

@@ -229,7 +229,7 @@ func (p *Program) JudgeFunction(name string, locations []debugger.Location) Verd
 	case verdict.Waiting && at >= 0:
 		verdict.Message = moduleNotLoaded
 	case verdict.Waiting:
-		verdict.Message = "No function named " + name + " is loaded yet. Check its spelling; the breakpoint binds when a library or module that has it is loaded."
+		verdict.Message = "No function named " + name + " is loaded yet. Check its spelling. The breakpoint binds when a library or module that has it is loaded."
 	}
 	return verdict
 }
@@ -264,7 +264,8 @@ func (p *Program) Narrow(ctx context.Context, path string, line int, condition s
 // NeverLoaded rewords the verdict on a breakpoint that was still waiting when the program ended.
 func (p *Program) NeverLoaded(verdict Verdict) string {
 	if !strings.HasPrefix(verdict.Message, moduleNotLoaded) {
-		return "Its code was never loaded with debug info. " + strings.NewReplacer(" is not loaded yet", " was not loaded", " is loaded yet", " was loaded").Replace(verdict.Message)
+		reason, _, _ := strings.Cut(verdict.Message, " The breakpoint binds when")
+		return "Its code was never loaded with debug info. " + strings.NewReplacer(" is not loaded yet", " was not loaded", " is loaded yet", " was loaded").Replace(reason)
 	}
 	for _, problem := range p.MachineProblems() {
 		return "Its GPU module was never loaded. " + problem.String()

@@ -27,10 +27,8 @@ func (d *Debugger) OpenCore(ctx context.Context, path string) (Stop, error) {
 	if target == "cudacore" && !d.cuda {
 		return Stop{}, fmt.Errorf("%s is a GPU core dump, which plain gdb cannot open; install cuda-gdb", path)
 	}
-	if d.Local() {
-		// Versions of the debugger disagree on how this command's file name is quoted; this name needs no quoting.
-		path = fmt.Sprintf("/proc/%d/fd/%d", os.Getpid(), file.Fd())
-	}
+	// Versions of the debugger disagree on how this command's file name is quoted; this name needs no quoting.
+	path = fmt.Sprintf("/proc/%d/fd/%d", os.Getpid(), file.Fd())
 	var stop Stop
 	err = d.Do(ctx, func(job *Job) error {
 		reply := job.RunAll("-target-select " + target + " " + path)[0]
@@ -84,4 +82,3 @@ func (j *Job) addException(fields mi.Tuple) {
 		}
 	}
 }
-

@@ -25,9 +25,8 @@ type Options struct {
 	// Path and Args name cuda-gdb, or plain gdb, and extra arguments for it.
 	Path string
 	Args []string
-	// Open starts the command line somewhere else and returns its input and output. Closing that must end it.
-	// When it is nil, the debugger is a child of this process.
-	Open func(ctx context.Context, commandLine []string) (io.ReadWriteCloser, error)
+	// Dir is its working folder, against which it resolves the relative names of libraries.
+	Dir string
 	// AttachTo is a running process to debug. cuda-gdb 13.0 crashes unless it is named on the command line.
 	AttachTo int
 	// Paths maps the source paths in debug info to this machine's.
@@ -72,7 +71,7 @@ type Died struct{ Err error }
 // Debugger is one running cuda-gdb. Its methods may be called from any goroutine.
 type Debugger struct {
 	options Options
-	stream  io.ReadWriteCloser
+	stream  *Process
 	conn    *mi.Conn
 	// turn holds one token, which the running job owns.
 	turn  chan struct{}
@@ -99,12 +98,8 @@ func Start(ctx context.Context, options Options) (*Debugger, error) {
 	if options.AttachTo != 0 {
 		commandLine = append(commandLine, "-p", fmt.Sprint(options.AttachTo))
 	}
-	open := options.Open
-	if open == nil {
-		open = Spawn
-	}
 	var err error
-	if d.stream, err = open(ctx, commandLine); err != nil {
+	if d.stream, err = Spawn(ctx, options.Dir, commandLine); err != nil {
 		return nil, err
 	}
 	d.conn = mi.Connect(d.stream, options.Log, d.observe)
@@ -148,9 +143,6 @@ func (e *AttachError) Error() string {
 // CUDA reports whether this is cuda-gdb rather than plain gdb.
 func (d *Debugger) CUDA() bool { return d.cuda }
 
-// Local reports whether the debugger runs on this machine as our child, and so shares our files.
-func (d *Debugger) Local() bool { return d.options.Open == nil }
-
 // Paths is the map from built source paths to this machine's.
 func (d *Debugger) Paths() source.PathMap { return *d.paths.Load() }
 
@@ -184,8 +176,7 @@ func (d *Debugger) watch() {
 			return
 		case <-ticks.C:
 		}
-		child, _ := d.stream.(*process)
-		if silence := d.conn.Silence(); silence > timeout || silence > frozenAfter && child != nil && child.frozen() {
+		if silence := d.conn.Silence(); silence > timeout || silence > frozenAfter && d.stream.frozen() {
 			d.end(fmt.Errorf("%s did not answer for %.0f s and was ended. Start the session again; if it was only slow, raise debuggerTimeout", d.options.Path, silence.Seconds()))
 			return
 		}
@@ -193,10 +184,7 @@ func (d *Debugger) watch() {
 }
 
 func (d *Debugger) epitaph() string {
-	var text string
-	if child, ok := d.stream.(*process); ok {
-		text = " (" + child.status() + ")"
-	}
+	text := " (" + d.stream.status() + ")"
 	if words := d.LastWords(); words != "" {
 		text += " after saying: " + words
 	}

@@ -15,8 +15,8 @@ import (
 	"cudalens/toolchain/proc"
 )
 
-// process is a child whose input and output, standard error included, form one stream.
-type process struct {
+// Process is a child whose input and output, standard error included, form one stream.
+type Process struct {
 	io.ReadCloser
 	io.WriteCloser
 	cmd    *proc.Cmd
@@ -24,11 +24,11 @@ type process struct {
 	once   sync.Once
 }
 
-// Spawn starts a command line on this machine. Closing the result kills its process group.
-func Spawn(ctx context.Context, commandLine []string) (io.ReadWriteCloser, error) {
+// Spawn starts a command line in a folder.
+func Spawn(ctx context.Context, dir string, commandLine []string) (*Process, error) {
 	cmd := proc.Command(context.WithoutCancel(ctx), commandLine[0], commandLine[1:]...)
 	// The debugger starts programs through $SHELL, and our quoting is the POSIX shell's.
-	cmd.Env = append(os.Environ(), "SHELL=/bin/sh")
+	cmd.Dir, cmd.Env = dir, append(os.Environ(), "SHELL=/bin/sh")
 	if slices.Contains(commandLine, "-p") {
 		// Killed outright, it would leave its breakpoints in a process that is not ours.
 		cmd.SysProcAttr.Pdeathsig = syscall.SIGTERM
@@ -46,7 +46,7 @@ func Spawn(ctx context.Context, commandLine []string) (io.ReadWriteCloser, error
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("cannot start %s (%w); check debuggerPath, or run cudalens doctor", commandLine[0], err), output.Close())
 	}
-	child := &process{ReadCloser: output, WriteCloser: input, cmd: cmd, exited: make(chan struct{})}
+	child := &Process{ReadCloser: output, WriteCloser: input, cmd: cmd, exited: make(chan struct{})}
 	go func() {
 		_ = cmd.Wait()
 		// Helpers that it started would keep the output open.
@@ -56,7 +56,8 @@ func Spawn(ctx context.Context, commandLine []string) (io.ReadWriteCloser, error
 	return child, nil
 }
 
-func (p *process) Close() error {
+// Close kills the process group.
+func (p *Process) Close() error {
 	p.once.Do(func() {
 		_ = proc.Signal(p.cmd, syscall.SIGKILL)
 		<-p.exited
@@ -71,13 +72,13 @@ func (p *process) Close() error {
 	return nil
 }
 
-func (p *process) status() string {
+func (p *Process) status() string {
 	<-p.exited
 	return p.cmd.ProcessState.String()
 }
 
 // frozen reports whether the process has been stopped by a signal.
-func (p *process) frozen() bool {
+func (p *Process) frozen() bool {
 	stat, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", p.cmd.Process.Pid))
 	return bytes.HasPrefix(stat[bytes.LastIndexByte(stat, ')')+1:], []byte(" T"))
 }
@@ -93,10 +94,6 @@ func (d *Debugger) killProgram() {
 
 // startedByDebugger reports whether pid is a child of our debugger, and not a number from another machine.
 func (d *Debugger) startedByDebugger(pid int) bool {
-	child, ok := d.stream.(*process)
-	if !ok || !d.Local() {
-		return false
-	}
 	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
-	return bytes.Contains(status, fmt.Appendf(nil, "\nPPid:\t%d\n", child.cmd.Process.Pid))
+	return bytes.Contains(status, fmt.Appendf(nil, "\nPPid:\t%d\n", d.stream.cmd.Process.Pid))
 }

@@ -178,8 +178,8 @@ func (d *Debugger) Interrupt() {
 
 // Abort breaks off the command that the debugger is busy with, such as a call into the program that never returns.
 func (d *Debugger) Abort() {
-	if child, ok := d.stream.(*process); ok && d.Local() && d.conn.Silence() > 0 {
-		_ = child.cmd.Process.Signal(syscall.SIGINT)
+	if d.conn.Silence() > 0 {
+		_ = d.stream.cmd.Process.Signal(syscall.SIGINT)
 	}
 }
 
