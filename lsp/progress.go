@@ -1,10 +1,12 @@
 package lsp
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"go.lsp.dev/protocol"
 )
@@ -23,6 +25,21 @@ func (s *server) Progress(ctx context.Context, title string) (context.Context, f
 	ctx, cancel := context.WithCancel(ctx)
 	report, end := s.showProgress(ctx, title, cancel)
 	return ctx, func(message string) { report(message, nil) }, func() { end(); cancel() }
+}
+
+// slow shows a request as a task that can be cancelled, once it has kept the user waiting.
+func slow[P any](title string, handler func(request, context.Context, *P) (any, error)) func(request, context.Context, *P) (any, error) {
+	return func(r request, ctx context.Context, params *P) (any, error) {
+		ctx, cancel := context.WithCancel(ctx)
+		defer cancel()
+		timer := time.AfterFunc(time.Second, func() {
+			_, end := r.showProgress(r.ctx, title, cancel)
+			context.AfterFunc(ctx, end)
+		})
+		defer timer.Stop()
+		result, err := handler(r, ctx, params)
+		return result, cmp.Or(ctx.Err(), err)
+	}
 }
 
 // Indexing shows how many of a folder's files have been read.

@@ -75,7 +75,7 @@ func At(ctx context.Context, d workspace.Document, offset int, triggered bool) L
 	if d.Settings.Companion {
 		items = slices.DeleteFunc(items, func(item Item) bool { return !particularToCUDA(d, item) })
 	}
-	site.rank(items)
+	site.rank(items, limit)
 	list := List{Span: site.typed, Items: items[:min(len(items), limit)], Incomplete: len(items) > maxDetailed}
 	for i := range list.Items[:min(len(list.Items), maxDetailed)] {
 		site.detail(&list.Items[i])

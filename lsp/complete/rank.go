@@ -10,7 +10,6 @@ import (
 	"cudalens/parser/builtins"
 	"cudalens/parser/sema"
 	"cudalens/parser/summary"
-	"cudalens/shared/source"
 )
 
 // Scores add up. What cannot compile here loses more than anything can gain, but stays in the list.
@@ -25,12 +24,18 @@ var matchScores = [...]float64{words.Scattered: -14, words.Inside: -10, words.Lo
 // everyday are the built-ins that nearly every kernel uses.
 var everyday = []string{"threadIdx", "blockIdx", "blockDim", "gridDim", "__syncthreads", "warpSize", "atomicAdd", "__shfl_down_sync", "__syncwarp"}
 
-func (s *site) rank(items []Item) {
+// rank sorts the items, spending the dearer questions only on those that may make the cut.
+func (s *site) rank(items []Item, limit int) {
 	slices.SortFunc(items, byScore)
-	best := items[:min(len(items), maxDetailed)]
-	if s.expected.Kind == sema.UnknownType || s.after.Text == "." || s.after.Text == "->" || s.after.Text == "[" || s.after.Text == "::" {
+	best := items[:min(len(items), 4*limit)]
+	for i := range best {
+		s.chooseOverload(&best[i])
+	}
+	slices.SortFunc(best, byScore)
+	if s.expected.Kind == sema.UnknownType || slices.Contains([]string{".", "->", "[", "::"}, s.after.Text) {
 		return
 	}
+	best = best[:min(len(best), maxDetailed)]
 	for i := range best {
 		if e := best[i].Entity; e != nil {
 			best[i].score += s.scoreType(e)
@@ -39,11 +44,32 @@ func (s *site) rank(items []Item) {
 	slices.SortFunc(best, byScore)
 }
 
+// chooseOverload makes an item stand for the declaration that suits this side of the program best.
+func (s *site) chooseOverload(item *Item) {
+	if item.Entity == nil {
+		return
+	}
+	best := s.scoreSpace(item.Entity)
+	for _, overload := range item.overloads {
+		if best >= 0 {
+			break
+		}
+		if score := s.scoreSpace(overload); score > best {
+			item.Entity, best = overload, score
+		}
+	}
+	item.score += best
+}
+
 // scoreName weighs the spelling, and how the file has used it so far.
 func (s *site) scoreName(name string) float64 {
 	score := matchScores[words.Match(s.prefix, name)]
 	if _, described := builtins.Lookup(name); strings.HasPrefix(name, "_") && !described {
 		score += unlikely
+	}
+	// A vector's components keep the order in which everyone knows them.
+	if component := strings.Index("xyzw", name); s.qualified && len(name) == 1 && component >= 0 {
+		return score + 4 - float64(component)/10
 	}
 	if s.prefix != "" {
 		score -= float64(len(name)) / 50
@@ -70,7 +96,10 @@ func (s *site) scoreQualifier(name string, place int) float64 {
 }
 
 func (s *site) scoreDeclaration(c sema.Candidate) float64 {
-	score := s.scoreLocality(c) + s.scoreSpace(c.Entity) + s.scoreSyntax(c.Entity)
+	score := s.scoreLocality(c) + s.scoreSyntax(c.Entity)
+	if c.Kind == summary.Enumerator && s.expected.Kind == sema.EnumType && s.expected.Entity != nil && s.expected.Entity.Same(c.Parent()) {
+		score += 6
+	}
 	if c.Inaccessible {
 		score += impossible
 	}
@@ -87,6 +116,8 @@ func (s *site) scoreLocality(c sema.Candidate) float64 {
 	}
 	_, builtIn := builtins.Lookup(c.Name)
 	switch path := c.Location().Path; {
+	case c.Kind == summary.Local && s.before.Text == "=" && c.Location().End == s.assigned.End:
+		return unlikely
 	case c.Kind == summary.Local || c.Kind == summary.Parameter:
 		return 7 + nearness
 	case c.Kind == summary.Field || c.Kind == summary.Method || c.Kind == summary.TypeParameter || c.Kind == summary.ValueParameter:
@@ -95,7 +126,7 @@ func (s *site) scoreLocality(c sema.Candidate) float64 {
 		return 4
 	case builtIn && s.space.Has(summary.Device) && slices.Contains(everyday, c.Name):
 		return 5 - float64(slices.Index(everyday, c.Name))/4
-	case source.Within(s.document.Settings.Root, path):
+	case strings.HasPrefix(path, s.document.Settings.Root):
 		return 2.5
 	case builtIn:
 		return 2
@@ -125,6 +156,9 @@ func (s *site) scoreSpace(e *sema.Entity) float64 {
 		return 1
 	case onDevice && !space.Has(summary.Device) && !e.Flags.Has(summary.Constexpr), !onDevice && !space.Has(summary.Host):
 		return impossible
+	case onDevice && space.Has(summary.Host) && strings.HasPrefix(e.Name, "cuda"):
+		// A kernel may call some of the runtime, but only in a build set up for dynamic parallelism.
+		return 2 * unlikely
 	}
 	return 0
 }

@@ -21,6 +21,8 @@ type site struct {
 	operator, receiver string
 	// before is the word ahead of the whole qualified name, and after the next word on the cursor's line.
 	before, after words.Word
+	// assigned is the word ahead of before.
+	assigned words.Word
 
 	space    summary.Flags
 	expected *sema.Type
@@ -66,7 +68,7 @@ func siteAt(d workspace.Document, offset int) (*site, bool) {
 	for list.Qualified(previous+1) && list.At(previous-1).Kind == words.Name {
 		previous -= 2
 	}
-	s.before = list.At(previous)
+	s.before, s.assigned = list.At(previous), list.At(previous-1)
 	s.countUses(list)
 	return s, true
 }

@@ -2,10 +2,10 @@ package ide
 
 import (
 	"context"
+	"regexp"
 	"slices"
 	"strings"
 
-	"cudalens/lsp/words"
 	"cudalens/lsp/workspace"
 	"cudalens/parser/sema"
 	"cudalens/parser/summary"
@@ -84,16 +84,24 @@ func signatureOf(d workspace.Document, callee *sema.Entity, argument int) Signat
 	if spread() {
 		argument = min(argument, len(slots)-1)
 	}
-	head := callee.Name
-	if before, _, found := strings.Cut(OneLine(callee.Signature()), callee.Name+"("); found && callee.Kind != summary.Macro {
-		head = before + head
-	}
-	signature := spell(head+"(", slots, ")", argument)
+	signature := spell(head(callee)+"(", slots, ")", argument)
 	signature.Markdown = comment.brief()
 	if builtin, described := BuiltinOf(d, callee); described {
 		signature.Markdown = builtin.Description
 	}
 	return signature
+}
+
+// specifiers say nothing about how to call a function, and differ between its declarations.
+var specifiers = regexp.MustCompile(`\b(?:extern|static|inline|__inline__|__forceinline__|__host__|__device__) `)
+
+// head spells a declaration up to its parameters.
+func head(callee *sema.Entity) string {
+	before, _, found := strings.Cut(strings.ReplaceAll(OneLine(callee.Signature()), " (", "("), callee.Name+"(")
+	if !found || callee.Kind == summary.Macro {
+		return callee.Name
+	}
+	return specifiers.ReplaceAllString(before, "") + callee.Name
 }
 
 func macroSlots(macro *sema.Entity) (slots []slot) {
@@ -105,16 +113,11 @@ func macroSlots(macro *sema.Entity) (slots []slot) {
 
 // MacroParameters returns the parameters of a macro, or nil if it takes no brackets.
 func MacroParameters(macro *sema.Entity) []string {
-	if macro.Macro == nil {
+	if macro.Macro == nil || !macro.Macro.TakesArguments() {
 		return nil
 	}
-	definition := macro.Macro.Definition()
-	list := words.Split([]byte(definition))
-	name, bracket := list.At(2), list.At(3)
-	if bracket.Text != "(" || bracket.Start != name.End {
-		return nil
-	}
-	inside, _, _ := strings.Cut(definition[bracket.End:], ")")
+	_, rest, _ := strings.Cut(macro.Macro.Definition(), "(")
+	inside, _, _ := strings.Cut(rest, ")")
 	return append([]string{}, strings.FieldsFunc(inside, func(c rune) bool { return c == ',' || c <= ' ' })...)
 }
 
