@@ -132,6 +132,8 @@ func (r *reader) readContent(ctx context.Context, path string, content *bufio.Re
 	head, _ := content.Peek(64)
 	starts := func(magic string) bool { return bytes.HasPrefix(head, []byte(magic)) }
 	switch {
+	case len(head) == 0:
+		return cmp.Or(ctx.Err(), fmt.Errorf("it is empty, so %w", formats.ErrUnknown))
 	case starts("\x1f\x8b"):
 		unpacked, err := gzip.NewReader(content)
 		if err != nil {

@@ -146,7 +146,7 @@ func TestReportsAsUsersSaveThem(t *testing.T) {
 func TestPastedLog(t *testing.T) {
 	pasted := "caf\xe9 $ compute-sanitizer ./fault\n"
 	for line := range strings.Lines(tooltest.Read(t, recorded("memcheck.txt"))) {
-		pasted += "2026-01-02T03:04:05Z \x1b[1m" + line
+		pasted += "2026-01-02T03:04:05Z \x1b[1m" + strings.Join(strings.Fields(line), "\u00a0") + "\n"
 	}
 	cmd := proc.Command(t.Context(), tooltest.Binary(t), "import", "-")
 	cmd.Dir, cmd.Env, cmd.Stdin = project(t), tooltest.Env(t), strings.NewReader(pasted)
@@ -193,6 +193,15 @@ func TestPathsAreMapped(t *testing.T) {
 			}
 		})
 	}
+}
+
+// The assembler writes a path's accents as octal escapes into device line tables.
+func TestAccentedDevicePaths(t *testing.T) {
+	dir := tooltest.Project(t, map[string]string{
+		"faulté.cu": tooltest.Read(t, tooltest.Path("programs", "fault.cu")),
+		"log":       strings.ReplaceAll(tooltest.Read(t, recorded("racecheck.txt")), "fault.cu", `fault\303\251.cu`),
+	})
+	expect(t, findings(t, dir, "import", "log"), "faulté.cu:25 device-race ×67 <25 <26")
 }
 
 func TestKernelsAreFoundByName(t *testing.T) {

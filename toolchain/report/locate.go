@@ -11,6 +11,7 @@ import (
 	"cudalens/shared/config"
 	"cudalens/shared/finding"
 	"cudalens/shared/source"
+	"cudalens/toolchain/fatbin"
 	"cudalens/toolchain/report/formats"
 )
 
@@ -88,7 +89,7 @@ func (l *locator) own(frame formats.Frame) string {
 }
 
 func (l *locator) search(frame formats.Frame) string {
-	built := path.Clean(strings.ReplaceAll(frame.File, `\`, "/"))
+	built := path.Clean(strings.ReplaceAll(fatbin.RealPath(frame.File), `\`, "/"))
 	if mapped := l.paths.Local(built); mapped != built && l.lines(mapped) != nil {
 		return mapped
 	}
@@ -159,7 +160,7 @@ func (l *locator) innermost(frames []formats.Frame) (int, finding.Place) {
 	}
 	for i, frame := range frames {
 		if frame.File != "" && !systemFile.MatchString(frame.File) {
-			return i, finding.Place{File: l.paths.Local(frame.File), Line: frame.Line, Column: 1}
+			return i, finding.Place{File: l.paths.Local(fatbin.RealPath(frame.File)), Line: frame.Line, Column: 1}
 		}
 	}
 	return -1, finding.Place{}

@@ -38,9 +38,9 @@ func TestHostCheckers(t *testing.T) {
 		want  map[string]string
 	}{
 		"valgrind": {nil, []string{"valgrind", "--leak-check=full"}, map[string]string{"freed": freed, "leak": leak, "unset": "host_bugs.cpp:20 host-uninitialized"}},
-		"helgrind": {nil, []string{"valgrind", "--tool=helgrind"}, map[string]string{"race": "host_bugs.cpp:24 host-race ×2 <10"}},
+		"helgrind": {nil, []string{"valgrind", "--tool=helgrind"}, map[string]string{"race": "host_bugs.cpp:24 host-race ×2 <10|host_bugs.cpp:10 host-race ×2 <24"}},
 		"asan":     {[]string{"-fsanitize=address"}, []string{"env"}, map[string]string{"freed": freed, "leak": leak, "crash": "host_bugs.cpp:27 host-invalid-access"}},
-		"tsan":     {[]string{"-fsanitize=thread"}, []string{"env"}, map[string]string{"race": "host-race"}},
+		"tsan":     {[]string{"-fsanitize=thread"}, []string{"env"}, map[string]string{"race": "host_bugs.cpp:24 host-race <10 <23|host_bugs.cpp:10 host-race <24 <23"}},
 	} {
 		t.Run(tool, func(t *testing.T) {
 			dir := project(t)
@@ -52,7 +52,7 @@ func TestHostCheckers(t *testing.T) {
 				tooltest.Write(t, filepath.Join(dir, "log"), tooltest.Finish(t, cmd).Stderr)
 				for _, got := range [][]string{brief(findings(t, dir, "run", "--tool", tool, "--", program, mode)), brief(findings(t, dir, "import", "log"))} {
 					// Either thread of a race may come second.
-					if len(got) != 1 || got[0] != want && !(tool == "tsan" && strings.Contains(got[0], want) && strings.Contains(got[0], "24") && strings.Contains(got[0], "10")) {
+					if len(got) != 1 || !slices.Contains(strings.Split(want, "|"), got[0]) {
 						t.Errorf("%s: got %q, want %q", mode, got, want)
 					}
 				}

@@ -16,15 +16,15 @@ type nsysTables struct {
 }
 
 var (
-	columnGap  = regexp.MustCompile(`\s{2,}`)
+	columnGap  = regexp.MustCompile(`\s{2,}|\t`)
 	totalTitle = regexp.MustCompile(`^Total(?: Time)? \((.+)\)$`)
 	bytesIn    = map[string]float64{"B": 1, "KB": 1e3, "MB": 1e6, "GB": 1e9, "KiB": 1 << 10, "MiB": 1 << 20, "GiB": 1 << 30}
 )
 
 func (n *nsysTables) read(l line) {
 	text := strings.TrimSpace(l.text)
-	switch {
-	case strings.HasPrefix(text, "Time (%)") || strings.HasPrefix(text, "Total ("):
+	switch unquoted := strings.TrimPrefix(text, `"`); {
+	case strings.HasPrefix(unquoted, "Time (%)") || strings.HasPrefix(unquoted, "Total ("):
 		n.csv = strings.Contains(text, ",")
 		n.header = n.split(text, -1)
 		// Other summaries have these columns and more, or a last column of another name.
@@ -36,15 +36,16 @@ func (n *nsysTables) read(l line) {
 			n.seen = true
 			n.report.MadeBy("nsys")
 		}
-	case n.header == nil || strings.HasPrefix(text, "---"):
+	case n.header == nil || strings.Trim(text, "-, ") == "":
 	default:
 		row := n.split(text, len(n.header))
 		whole := len(row) == len(n.header)
-		if l.unfinished && (!whole || strings.Count(text, `"`)%2 == 1 || !strings.ContainsAny(text[len(text)-1:], `)]"`)) {
+		switch {
+		case l.unfinished && (!whole || strings.Count(text, `"`)%2 == 1 || !strings.ContainsAny(text[len(text)-1:], `)]"`)):
 			n.report.CutShort = true
-		} else if whole {
+		case whole:
 			n.readRow(row)
-		} else {
+		default:
 			n.header = nil
 		}
 	}

@@ -20,7 +20,7 @@ const maxLine = 256 << 10
 // ErrUnknown marks input that no reader recognises.
 var ErrUnknown = errors.New("it is not a report from compute-sanitizer, Valgrind, AddressSanitizer, ThreadSanitizer, Nsight Compute, Nsight Systems or MUST")
 
-var mustJSON = regexp.MustCompile(`^\{\s*"messages":\s*\[\s*(\]|\{\s*"type":\s*"\w+",\s*"error_id")`)
+var mustJSON = regexp.MustCompile(`^\{\s*"messages":\s*\[\s*(\]|(?s:.*)"error_id":\s*"MUST_)`)
 
 // Read adds one report, made by the process of the given rank or NoRank, to r.
 func (r *Report) Read(input io.Reader, rank int) error {
@@ -111,8 +111,12 @@ func eachLine(text *bufio.Reader, visit func(line)) error {
 		if strings.Contains(content, "\x1b") {
 			content = colour.ReplaceAllString(content, "")
 		}
-		if len(data) > 0 {
-			visit(line{content, err != nil})
+		// A log pasted from a web page has spaces that do not break, and a progress bar ends its lines with a return alone.
+		content = strings.ReplaceAll(content, "\u00a0", " ")
+		for before, after, more := strings.Cut(content, "\r"); len(data) > 0; before, after, more = strings.Cut(after, "\r") {
+			if visit(line{strings.TrimRight(before, " \t"), err != nil && !more}); !more {
+				break
+			}
 		}
 		if errors.Is(err, io.EOF) {
 			return nil

@@ -31,7 +31,7 @@ var (
 	hazardThread = regexp.MustCompile(`^(\w+) Thread (\([\d,]+\)) at (.*)`)
 	notPrinted   = regexp.MustCompile(`([\d,]+) errors? (?:were|was) not printed`)
 	hazardTotals = regexp.MustCompile(`([\d,]+) hazards? displayed \(([\d,]+) errors?, ([\d,]+) warnings?`)
-	deviceAssert = regexp.MustCompile("^(.+?):(\\d+): (.*): block: \\[(\\d+),(\\d+),(\\d+)\\], thread: \\[(\\d+),(\\d+),(\\d+)\\] (Assertion .* failed)")
+	deviceAssert = regexp.MustCompile(`^(.+?):(\d+): (.*): block: \[(\d+),(\d+),(\d+)\], thread: \[(\d+),(\d+),(\d+)\] (Assertion .* failed)`)
 )
 
 func (s *sanitizerText) read(l line) {
@@ -41,8 +41,8 @@ func (s *sanitizerText) read(l line) {
 		s.readAssert(l.text)
 	case rest == "":
 		s.flush()
-	case rest[0] != ' ':
-	case strings.HasPrefix(rest, "    ") || strings.HasPrefix(rest, " \t"):
+	case rest[0] != ' ' && rest[0] != '\t':
+	case rest[0] == '\t' || isBody(rest):
 		if s.current != nil && !l.mayBeCut() {
 			s.readBody(strings.TrimSpace(rest))
 		}
@@ -52,6 +52,12 @@ func (s *sanitizerText) read(l line) {
 			s.readTitle(strings.TrimSpace(rest))
 		}
 	}
+}
+
+// isBody also knows a record's lines by their first words, since pasting can lose their indentation.
+func isBody(text string) bool {
+	_, known := cutAnyPrefix(text, "    ", " \t", " at ", " by thread ", " and ", " in ", " Access ", " Address ", " Saved host ", " Host Frame:", " Device Frame:", " Write Thread ", " Read Thread ", " Current Value")
+	return known
 }
 
 func (s *sanitizerText) readTitle(title string) {
@@ -179,7 +185,7 @@ func retitled(p Problem) Problem {
 	case barrier:
 		p.Title, p.Detail = title, strings.TrimSuffix(kind, ".")
 	case strings.Contains(p.Title, " hazard detected"):
-		p.Title = p.Title[:strings.Index(p.Title, " detected")] + " detected"
+		p.Title = strings.SplitAfter(p.Title, " detected")[0]
 	case strings.HasPrefix(p.Title, "Host API memory access error") && strings.HasPrefix(p.Detail, "Uninitialized"):
 		p.Title = uninitializedCopyTitle
 	case strings.HasPrefix(p.Title, "Invalid __"):

@@ -67,7 +67,11 @@ func (record valgrindError) account() account {
 			a.say("The program died of " + part.Own)
 		case "stack":
 			for _, frame := range part.Frames {
-				a.call(frameAt(frame.Function, path.Join(frame.Dir, frame.File), integer(frame.Line)))
+				if frame.Dir != "" && !path.IsAbs(frame.File) {
+					// Not cleaned: a leading "./" marks the C library's files.
+					frame.File = frame.Dir + "/" + frame.File
+				}
+				a.call(frameAt(frame.Function, frame.File, integer(frame.Line)))
 			}
 		}
 	}
