@@ -182,12 +182,12 @@ func (v *View) readTogether(job *debugger.Job, group []*BlockThread, expression 
 	}
 	replies := job.RunAll(commands...)
 	for i, t := range group {
-		value, certain := plan.Value(replies[2*i+1])
+		answer := replies[2*i+1]
 		// After a switch that failed, the value is another thread's.
-		if got := debugger.ParseFocus(replies[2*i].Fields); !certain || got == nil || got.String() != t.place.Focus.String() {
+		if got := debugger.ParseFocus(replies[2*i].Fields); answer.Err != nil || got == nil || got.String() != t.place.Focus.String() {
 			unread = append(unread, t)
 		} else {
-			t.function, t.value = t.stack[0].Function, value
+			t.function, t.value = t.stack[0].Function, plan.Value(answer.Fields)
 		}
 	}
 	return unread

@@ -3,6 +3,7 @@ package view_test
 import (
 	"fmt"
 	"os"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -102,6 +103,8 @@ func TestGPUKernelAndHostSideBySide(t *testing.T) {
 		*wild !> memory
 		mesh.weights + (1 << 22),4 !> memory
 		mesh.weights[300] => 0
+		mesh.weights[1 << 22] + 1 !> memory
+		i < 0 ? mesh.weights[1 << 22] : mesh.weights[2] + staged[2] + mesh.nodes->id => 107
 		mesh.weights[1 << 22] !> memory`)
 	e.has(e.children("$block(i)"), "(5,0,0) = 85", "(30,0,0) = <inactive: exited>")
 
@@ -124,7 +127,7 @@ func TestGPUBitFieldsAndPointerTablesFromAHostFrame(t *testing.T) {
 
 func TestGPUAMillionThreadsComeInGroups(t *testing.T) {
 	c := daptest.OnGPU(t)
-	e := runTo(t, c, object{"program": daptest.Program(t, "reduce.cu"), "args": []string{"8192"}}, "reduce.cu", "call")
+	e := runTo(t, c, object{"program": daptest.Program(t, "reduce.cu"), "args": []string{"8193"}}, "reduce.cu", "call")
 	groups := e.open(e.Scope(e.frame, "GPU"), "device 0", "kernel 0")
 	if len(groups) > 100 || groups[0].Name != "[0..99]" {
 		t.Fatalf("the blocks come as %s", listing(groups))
@@ -133,8 +136,14 @@ func TestGPUAMillionThreadsComeInGroups(t *testing.T) {
 	equal(t, "the warps of "+block.Name, len(e.open(block.VariablesReference)), 4)
 	equal(t, "the lanes", len(e.open(block.VariablesReference, "warp 3")), 32)
 	at := daptest.Call[focusBody](c, "cudalens/focus", nil).Focus
-	for lane, row := range e.children("$lanes(i)") {
-		equal(t, "i in lane "+row.Name, row.Value, at.Block[0]*128+at.Thread[0]-at.Lane+lane)
+	for lane, row := range e.children("$lanes(in[i] + 1)") {
+		equal(t, "lane "+row.Name, row.Value, at.Block[0]*128+at.Thread[0]-at.Lane+lane+1)
+	}
+	// cuda-gdb gives 0 for the last, partial page of a large allocation, which driver 580 refuses to read.
+	for _, expression := range []string{"in[n - 1]", "in[n - 1] + 0", "in + n - 1,1", "$lanes(in[threadIdx.x % 32 ? n - 1 : 5] + 0)"} {
+		if got, err := e.try("watch", expression); err == nil && !regexp.MustCompile(`^(\{?1048703|\{5, (-|1048703),)`).MatchString(got.Result) {
+			t.Errorf("%s gave %s", expression, got.Result)
+		}
 	}
 }
 

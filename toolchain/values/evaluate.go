@@ -103,7 +103,6 @@ type Plan struct {
 	Command string
 	Type    string
 	number  number
-	generic bool
 }
 
 // Plan returns nil for an expression that needs Evaluate in each thread.
@@ -113,19 +112,19 @@ func (r *Reader) Plan(text string) *Plan {
 	if err != nil || l != nil {
 		return nil
 	}
-	if o, err = r.typed(o); err != nil || w.pinned || o.space != "" || o.resolved.kind != numeric || o.resolved.number.class == narrow {
+	if o, err = r.typed(o); err != nil || o.resolved.kind != numeric || o.resolved.number.class == narrow {
 		return nil
 	}
-	return &Plan{"-data-evaluate-expression " + mi.Quote(o.expr), o.resolved.name, o.resolved.number, o.resolved.space == generic && !r.job.Debugger().IsCore()}
+	expr, err := w.value(o)
+	if err != nil || w.pinned {
+		return nil
+	}
+	return &Plan{"-data-evaluate-expression " + mi.Quote(expr), o.resolved.name, o.resolved.number}
 }
 
-// Value words one thread's reply to the plan's command. It is not certain for a zero that Evaluate must confirm.
-func (p *Plan) Value(reply mi.Reply) (v Value, certain bool) {
-	if reply.Err != nil {
-		return Failure("", plainError(reply.Err)), true
-	}
-	v = Value{Text: p.number.reformat(reply.Fields.String("value")), Type: p.Type}
-	return v, !p.generic || !isZero(v.Text)
+// Value words one thread's answer to the plan's command. A thread in which the command failed needs Evaluate.
+func (p *Plan) Value(fields mi.Tuple) Value {
+	return Value{Text: p.number.reformat(fields.String("value")), Type: p.Type}
 }
 
 // Locals reads the arguments and local variables of the reader's frame.

@@ -49,7 +49,7 @@ func (w *rewriter) sequence(rest cursor) (object, error) {
 		if rest.peek().is("+", "-") && len(parts) == 0 {
 			operand = w.decay(operand)
 		}
-		text, err := w.contents(operand)
+		text, err := w.value(operand)
 		if err != nil {
 			return operand, err
 		}
@@ -65,6 +65,20 @@ func (w *rewriter) sequence(rest cursor) (object, error) {
 		return w.once(result)
 	}
 	return result, nil
+}
+
+// value is an operand's text for the debugger to compute with. A number behind a generic pointer is read as global memory
+// unless it is elsewhere, so that one which cannot be read fails, if it is reached, and does not count as 0.
+func (w *rewriter) value(o object) (string, error) {
+	if w.onGPU() && !w.job.Debugger().IsCore() && (o.resolved != nil || o.declared != "") {
+		if typed, err := w.typed(o); err == nil && typed.resolved.kind == numeric && cmp.Or(typed.space, typed.resolved.space) == generic {
+			if at, err := w.addressOf(typed); err == nil && (w.readable(Address{global, at.Offset}) || !w.readable(at)) {
+				typed.space = global
+				return w.contents(typed)
+			}
+		}
+	}
+	return w.contents(o)
 }
 
 // overloads reports whether an operator on this operand would be a call into the program.
@@ -133,7 +147,7 @@ func (w *rewriter) unary(rest *cursor) (object, error) {
 }
 
 func (w *rewriter) apply(prefix string, o object, suffix string) (object, error) {
-	text, err := w.contents(o)
+	text, err := w.value(o)
 	result := object{expr: "(" + prefix + text + suffix + ")", fixed: true}
 	if operator := prefix + suffix; err == nil && (operator == "++" || operator == "--" || w.overloads(o)) {
 		return w.once(result)
@@ -157,7 +171,7 @@ func (w *rewriter) cast(to string, o object) (object, error) {
 	if strings.Contains(to, "*") {
 		o = w.decay(o)
 	}
-	text, err := w.contents(o)
+	text, err := w.value(o)
 	result := object{hint: cmp.Or(o.hint, o.space), fixed: true}
 	if typed, unknown := w.typed(o); unknown == nil && w.onGPU() && typed.resolved.elem != nil {
 		// Cast directly, a kernel's parameter is fetched from the wrong place.
@@ -234,7 +248,7 @@ func (w *rewriter) operand(tokens []token) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return w.contents(o)
+	return w.value(o)
 }
 
 func (w *rewriter) call(function object, arguments []token) (object, error) {

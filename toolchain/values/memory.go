@@ -115,7 +115,7 @@ func (r *Reader) spellable(at Address) Address {
 	return at
 }
 
-// confirmZero checks a zero that was read at a generic address. Where a live GPU has no memory, the debugger
+// confirmZero checks a zero that was read at a generic address. Where the driver refuses a live read, the debugger
 // reads the range that the driver reserves in the host, and so gets zeros and no error.
 func (r *Reader) confirmZero(at Address) error {
 	if at.Space != generic || r.job.Debugger().IsCore() || r.readable(Address{global, at.Offset}) {
@@ -127,7 +127,7 @@ func (r *Reader) confirmZero(at Address) error {
 			return nil
 		}
 	}
-	return fmt.Errorf("no device memory is allocated at %#x", at.Offset)
+	return fmt.Errorf("the driver cannot read device memory at %#x", at.Offset)
 }
 
 func (r *Reader) arrayAt(at Address, elemSize, count int) string {

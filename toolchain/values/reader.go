@@ -203,7 +203,7 @@ func (r *Reader) contents(o object) (string, error) {
 	if err != nil || o.space == "" {
 		return o.expr, err
 	}
-	r.pinned = true
+	r.pinned = r.pinned || o.resolved.kind != numeric || o.resolved.number.class == narrow
 	through := func(name string) string { return fmt.Sprintf("(*(%s%s *)&%s)", r.qualifier(o.space), name, o.expr) }
 	switch t := o.resolved; t.kind {
 	case array:
@@ -266,7 +266,7 @@ func (r *Reader) pointee(p object) (object, error) {
 			target.space = generic
 		}
 		if address, unreadable := r.integer(expr); unreadable == nil {
-			target.space = r.spellable(Address{target.space, address}).Space
+			target.space, r.pinned = r.spellable(Address{target.space, address}).Space, true
 		}
 	case !r.onGPU():
 		// A pointer that cannot be read fails again, in the debugger's words, unless && or ?: guards it.
