@@ -2,10 +2,16 @@
 package docs_test
 
 import (
+	"cmp"
+	"fmt"
+	"go/ast"
+	"go/doc"
 	"go/parser"
 	"go/token"
+	"maps"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -30,15 +36,19 @@ func tree(path string) string {
 	return first
 }
 
+func eachSourceFile(t *testing.T, visit func(name string, file *ast.File)) {
+	for path := range source.Walk(tooltest.Root) {
+		if name, _ := filepath.Rel(tooltest.Root, path); filepath.Ext(name) == ".go" && !strings.HasSuffix(name, "_test.go") {
+			file, err := parser.ParseFile(token.NewFileSet(), path, nil, parser.ImportsOnly|parser.ParseComments)
+			tooltest.Must(t, err)
+			visit(name, file)
+		}
+	}
+}
+
 func TestImportsGoOneWay(t *testing.T) {
 	checked := 0
-	for path := range source.Walk(tooltest.Root) {
-		name, _ := filepath.Rel(tooltest.Root, path)
-		if filepath.Ext(name) != ".go" || strings.HasSuffix(name, "_test.go") {
-			continue
-		}
-		file, err := parser.ParseFile(token.NewFileSet(), path, nil, parser.ImportsOnly)
-		tooltest.Must(t, err)
+	eachSourceFile(t, func(name string, file *ast.File) {
 		from := filepath.Dir(name)
 		for _, spec := range file.Imports {
 			checked++
@@ -52,7 +62,7 @@ func TestImportsGoOneWay(t *testing.T) {
 				}
 			}
 		}
-	}
+	})
 	if checked == 0 {
 		t.Fatal("found no imports to check")
 	}
@@ -67,5 +77,36 @@ func TestSharedKeepsItsSixPackages(t *testing.T) {
 	}
 	if want := []string{"bug", "cache", "config", "finding", "source", "unit"}; !slices.Equal(names, want) {
 		t.Errorf("shared holds %v, want %v; see docs/architecture.md for what may enter it", names, want)
+	}
+}
+
+func TestGeneratedPackagesPage(t *testing.T) {
+	promises := map[string]string{}
+	eachSourceFile(t, func(name string, file *ast.File) {
+		dir := filepath.Dir(name)
+		promises[dir] = cmp.Or(promises[dir], new(doc.Package).Synopsis(file.Doc.Text()))
+	})
+	page := generatedNote + "# Packages\n\n| Folder | Promise |\n|---|---|\n"
+	for _, dir := range slices.Sorted(maps.Keys(promises)) {
+		if promises[dir] == "" {
+			t.Errorf("%s does not open with what it promises", dir)
+		}
+		page += fmt.Sprintf("| `%s` | %s |\n", dir, strings.TrimPrefix(promises[dir], "Package "))
+	}
+	tooltest.Generated(t, "docs/packages.md", page)
+}
+
+func TestLinksLeadSomewhere(t *testing.T) {
+	link := regexp.MustCompile(`\]\(([^):#]+)[^):]*\)`)
+	for path := range source.Walk(tooltest.Root) {
+		if name, _ := filepath.Rel(tooltest.Root, path); name != "README.md" && (tree(name) != "docs" || filepath.Ext(name) != ".md") {
+			continue
+		}
+		prose := regexp.MustCompile("(?s)```.*?```|`[^`]*`").ReplaceAllString(tooltest.Read(t, path), "")
+		for _, match := range link.FindAllStringSubmatch(prose, -1) {
+			if _, err := os.Stat(filepath.Join(filepath.Dir(path), match[1])); err != nil {
+				t.Errorf("%s links to %s, which does not exist", path, match[1])
+			}
+		}
 	}
 }

@@ -163,7 +163,8 @@ func TestEachFixRemovesItsFinding(t *testing.T) {
 const rulesIntroduction = "<!-- Generated from the code by `make generate`. -->\n# Rules\n\n" +
 	"cudalens checks CUDA source as you type, and in `cudalens check`, without running a compiler. It follows constants, macros, template\n" +
 	"arguments and simple helper functions, and says nothing where it is not certain. An error is something that nvcc rejects; a warning\n" +
-	"compiles and then goes wrong. Findings about the build are in [flags.md](flags.md); `limit-exceeded` and `unreadable-file` mark a\n" +
+	"compiles and then goes wrong. The [build](flags.md) and the [checkers](checkers.md) have codes of their own.\n" +
+	"`limit-exceeded` and `unreadable-file` mark a\n" +
 	"file that is past one of the [limits](limits.md) or cannot be read.\n\n" +
 	"| Code | Severity | Finds |\n|---|---|---|\n%s\n## Silencing a finding\n\n" +
 	"```cpp\nfree(p);  // cudalens-ignore: free-of-device-pointer\n\n// cudalens-ignore\nkernel<<<1, 2048>>>();  // every finding on this line\n\n" +
