@@ -138,3 +138,11 @@ func TestMakeRunsOnlyOnceTheFolderIsTrusted(t *testing.T) {
 	c.Open("main.cu")
 	c.AwaitCode("main.cu", missingDebug, true)
 }
+
+func TestSourceBehindALinkOutOfTheFolderKeepsItsBuild(t *testing.T) {
+	c := startLight(t, tooltest.Project(t, nil), lsptest.Options{})
+	tooltest.Must(t, os.Symlink(tooltest.Project(t, map[string]string{"main.cu": twoKernels})+"/main.cu", c.Path("main.cu")))
+	writeDatabase(t, c, "-g")
+	c.Open("main.cu")
+	c.AwaitCode("main.cu", missingDebug, true)
+}

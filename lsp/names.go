@@ -94,6 +94,18 @@ func (n *names) close(name uri.URI) {
 	}
 }
 
+// folderOf returns the innermost folder below which the editor sees a file, or "".
+func (n *names) folderOf(name uri.URI) (root string) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	for canonical, shown := range n.folders {
+		if source.Within(shown, name.Path()) && len(shown) > len(n.folders[root]) {
+			root = canonical
+		}
+	}
+	return root
+}
+
 func (n *names) folder(name uri.URI) string {
 	path := n.path(name)
 	n.mu.Lock()

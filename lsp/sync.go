@@ -12,7 +12,9 @@ import (
 
 func (s *server) didOpen(params *protocol.DidOpenTextDocumentParams) {
 	item := params.TextDocument
-	document := s.workspace.Open(s.names.open(item.URI), string(item.LanguageID), item.Version, []byte(item.Text))
+	path := s.names.open(item.URI)
+	s.workspace.Invite(s.names.folderOf(item.URI), path)
+	document := s.workspace.Open(path, string(item.LanguageID), item.Version, []byte(item.Text))
 	s.tellAddons(document, func(a addon.Addon) hook { return a.Opened })
 	s.diagnostics.schedule(document.Path, 0)
 }

@@ -118,9 +118,7 @@ func (w *Workspace) adopt(path string) *folder {
 	f := w.nearest(path)
 	if f == nil || standsAlone && !source.Within(UnsavedDir, path) {
 		root := config.Root(path)
-		if index := slices.IndexFunc(w.folders, func(f *folder) bool { return f.root == root }); index >= 0 {
-			f = w.folders[index]
-		} else {
+		if f = w.rooted(root); f == nil {
 			f = w.add(root, true)
 		}
 	}
@@ -188,6 +186,22 @@ func (w *Workspace) Roots() (roots []string) {
 	return roots
 }
 
+// Invite lets a folder serve a file that a symbolic link leads out of it. It lasts until the file is closed.
+func (w *Workspace) Invite(root, path string) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if f := w.rooted(root); f != nil && w.owner(path) == nil {
+		w.guests[path] = f
+	}
+}
+
+func (w *Workspace) rooted(root string) *folder {
+	if index := slices.IndexFunc(w.folders, func(f *folder) bool { return f.root == root }); index >= 0 {
+		return w.folders[index]
+	}
+	return nil
+}
+
 // Open sets the unsaved text of a file, which must not be changed afterwards.
 func (w *Workspace) Open(path, language string, version int32, text []byte) Document {
 	file := &File{Path: path, Text: text, Lines: source.NewLines(text), Open: true, Version: version, Language: language}
@@ -251,12 +265,12 @@ func (w *Workspace) Touch(paths ...string) {
 	}
 }
 
-// FollowBuild also watches the option files that came to light while a document's flags were worked out.
+// FollowBuild also watches a document's folder, wherever it is, and the option files that came to light with its flags.
 func (w *Workspace) FollowBuild(d Document) {
 	w.mu.Lock()
 	f := w.nearest(d.Path)
 	w.mu.Unlock()
 	if f != nil {
-		f.watcher.follow(d.Build().Files())
+		f.watcher.follow(append(d.Build().Files(), d.Path))
 	}
 }
