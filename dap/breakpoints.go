@@ -46,6 +46,7 @@ type breakpoint struct {
 	// inserted is the debugger's side of it, with the Number 0 while there is none.
 	inserted  debugger.Breakpoint
 	namesakes []string
+	inProgram bool
 	narrowed  bool
 	verdict   launch.Verdict
 	// counted is how many of the debugger's hits have been dealt with, and hits how many of those were real.
@@ -180,6 +181,7 @@ func (s *session) insert(ctx context.Context, job *debugger.Job, b *breakpoint) 
 		b.verdict.Message = fmt.Sprintf("The debugger refused this breakpoint: %v", err)
 		return nil
 	}
+	b.inProgram = len(b.inserted.Locations) > 0 && s.debugger.PID() == 0
 	if b.File != "" && len(b.inserted.Locations) == 0 {
 		b.namesakes = job.SourcesNamed(b.File)
 	}
@@ -201,7 +203,7 @@ func (w wish) flaw() string {
 func (s *session) verdictOn(ctx context.Context, b *breakpoint) launch.Verdict {
 	switch {
 	case b.File != "":
-		return s.program.Judge(ctx, launch.Line{File: b.File, Number: b.Line, Locations: b.inserted.Locations, Namesakes: b.namesakes})
+		return s.program.Judge(ctx, launch.Line{File: b.File, Number: b.Line, Locations: b.inserted.Locations, InProgram: b.inProgram, Namesakes: b.namesakes})
 	case b.Function != "":
 		return s.program.JudgeFunction(b.Function, b.inserted.Locations)
 	case b.Watch != "":

@@ -139,7 +139,7 @@ func (s *session) loadTarget(job *debugger.Job) error {
 			}
 		}
 	case c.Starts():
-		return job.Prepare(debugger.Invocation{Args: c.Args.List, Dir: c.Cwd, Env: c.Env, Terminal: s.terminal.Slave.Name(), Input: s.input()})
+		return job.Prepare(debugger.Invocation{Args: c.Args.List, Env: c.Env, Terminal: s.terminal.Slave.Name(), Input: s.input()})
 	}
 	return nil
 }

@@ -20,7 +20,7 @@ import (
 )
 
 // awkward is a folder name that would break any unquoted command.
-const awkward = `é "q" 'a' $(touch pwned); \ = x`
+const awkward = `é "q" 'a' $(touch pwned); \ = [x]*`
 
 func copyProgram(t *testing.T, from, to string) string {
 	tooltest.Write(t, to, tooltest.Read(t, from))

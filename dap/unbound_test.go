@@ -147,6 +147,17 @@ func TestCoreDumpFindsItsSourceNearby(t *testing.T) {
 	}
 }
 
+func TestFaultNamesItsFileWhenNoFrameDoes(t *testing.T) {
+	// The stop gives a base name, which this map takes away from every frame.
+	renamed := tooltest.Project(t, map[string]string{"other.cu": tooltest.Read(t, faultCu.path())}) + "/other.cu"
+	c := daptest.Start(t)
+	c.Launch(settings{"coreFile": tooltest.Core(t, "fault"), "sourceFileMap": settings{tooltest.CoreSourceDir + "/fault.cu": renamed}})
+	c.Run()
+	if top := c.Stopped().Top(); top.Source.Path != renamed || top.Line != faultCu.at(t, "fault").Line {
+		t.Errorf("the fault is at %s:%d", top.Source.Path, top.Line)
+	}
+}
+
 func TestHostCoreDump(t *testing.T) {
 	dir := t.TempDir()
 	tooltest.Run(t, dir, "gdb", "-batch", "-ex", "run crash", "-ex", "generate-core-file core", hostCpp.build(t))

@@ -87,6 +87,9 @@ func (p *Program) Warnings() []string {
 	for _, problem := range p.MachineProblems() {
 		warnings = append(warnings, problem.String())
 	}
+	if scope := machine.PtraceScope(); p.config.Starts() && (scope == "3" || scope == "2" && os.Geteuid() != 0) {
+		warnings = append(warnings, "This machine forbids ptrace, which a debugger needs (kernel.yama.ptrace_scope is "+scope+"). Have it set to 0 or 1.")
+	}
 	name := p.name()
 	switch best := p.bestLevel(); {
 	case len(p.functions) > 0 && best == fatbin.None:

@@ -33,6 +33,8 @@ type Line struct {
 	File      string
 	Number    int
 	Locations []debugger.Location
+	// InProgram says that the line had code before any library was loaded.
+	InProgram bool
 	// Namesakes are the host code's sources that have the same base name, by their local paths.
 	Namesakes []string
 }
@@ -75,7 +77,7 @@ func (p *Program) Judge(ctx context.Context, line Line) Verdict {
 	if withoutG && where.DeviceOnly() && (landed == where.First || landed == where.Last) {
 		landed = 0
 	}
-	stale := p.staleness(built, line.File)
+	stale := p.staleness(built, line)
 	device := onDevice || where.DeviceOnly()
 	switch {
 	case hasDeviceInfo && p.Built.Freshness(built, line.File) == fatbin.Changed:
@@ -147,12 +149,12 @@ func (p *Program) builtWithoutG(line Line, where site.Site) bool {
 	return len(where.Kernels) == 0 && len(p.functions) > 0 && p.bestLevel() == fatbin.None
 }
 
-func (p *Program) staleness(built fatbin.Source, path string) string {
-	name := filepath.Base(path)
+func (p *Program) staleness(built fatbin.Source, line Line) string {
+	path, name := line.File, filepath.Base(line.File)
 	if built.Path != "" && p.Built.Freshness(built, path) == fatbin.Changed {
 		return fmt.Sprintf("%s is stale: %s has changed since it was built, so this line is not the one that was compiled. Rebuild it.", p.name(), name)
 	}
-	if info, err := os.Stat(path); err == nil && p.Built.Path != "" && info.ModTime().After(p.Built.Built) {
+	if info, err := os.Stat(path); err == nil && (built.Path != "" || line.InProgram) && info.ModTime().After(p.Built.Built) {
 		return fmt.Sprintf("%s is newer than %s, which may be stale. If it was edited, rebuild.", name, p.name())
 	}
 	return ""

@@ -6,7 +6,6 @@ import (
 	"regexp"
 	"strings"
 
-	"cudalens/toolchain/fatbin"
 	"cudalens/toolchain/mi"
 )
 
@@ -26,8 +25,8 @@ type Fault struct {
 	Kind FaultKind
 	// Name is such as "Warp Illegal Address" or "cudaErrorInvalidValue".
 	Name string
-	// PC, Function, File and Line are the faulting instruction's, where the GPU recorded it. File is as built,
-	// and often relative; the first frame of Job.Stack has the local path.
+	// PC, Function, File and Line are the faulting instruction's, where the GPU recorded it. File is only a
+	// base name; the first frame of Job.Stack has the local path.
 	PC             uint64
 	Function, File string
 	Line           int
@@ -42,7 +41,7 @@ var apiFailure = regexp.MustCompile(`(\w+) returned (\w+)(?:\([^)]*\))?:? *(.*)`
 func parseFault(fields mi.Tuple) *Fault {
 	fault := &Fault{
 		Name: cmp.Or(fields.String("exception_name"), fields.String("signal-meaning")),
-		PC:   fields.Address("pc"), Function: fields.String("function"), File: fatbin.RealPath(fields.String("filename")), Line: fields.Int("line"),
+		PC:   fields.Address("pc"), Function: fields.String("function"), File: fields.String("filename"), Line: fields.Int("line"),
 	}
 	switch {
 	case strings.Contains(fields.String("signal-name"), "API"):

@@ -106,19 +106,24 @@ func (j *Job) startAtFault(frames []Frame, fault *Fault) []Frame {
 	return slices.Insert(frames, 0, top)
 }
 
-// sourceAt completes the fault's file name, which is relative to a folder that the stop does not name.
+var lineInfo = regexp.MustCompile(`Line \d+ of "(.*)"`)
+
+// sourceAt finds the fault's file, of which the stop gives only the base name.
 func (j *Job) sourceAt(fault *Fault, frames []Frame) string {
-	if fault.File == "" || filepath.IsAbs(fault.File) {
-		return j.d.Paths().Local(fault.File)
+	if fault.File == "" {
+		return ""
 	}
 	for _, frame := range frames {
-		if strings.HasSuffix(frame.File, "/"+filepath.Clean(fault.File)) {
+		if filepath.Base(frame.File) == fault.File {
 			return frame.File
 		}
 	}
-	for _, file := range j.namesakes(fault.File) {
-		if fatbin.RealPath(file.String("file")) == fault.File {
-			return parseFrame(file, j.d.Paths()).File
+	printed, _ := j.Console(fmt.Sprintf("info line *%#x", fault.PC))
+	if named := lineInfo.FindStringSubmatch(printed); named != nil {
+		for _, file := range j.namesakes(named[1]) {
+			if file.String("file") == named[1] {
+				return parseFrame(file, j.d.Paths()).File
+			}
 		}
 	}
 	return fault.File

@@ -10,10 +10,9 @@ import (
 	"cudalens/toolchain/mi"
 )
 
-// Invocation is how a program is started.
+// Invocation is how a program is started. Its working folder is the debugger's.
 type Invocation struct {
 	Args []string
-	Dir  string
 	// Env holds changes to our own environment; nil removes a variable.
 	Env map[string]*string
 	// Terminal is the path of the program's terminal, and Input that of a file to read in its place.
@@ -39,7 +38,7 @@ func (j *Job) Load(program string) error {
 	return nil
 }
 
-// Prepare says how Start will run the loaded program.
+// Prepare says how Begin will run the loaded program.
 func (j *Job) Prepare(how Invocation) error {
 	line := shellWords(how.Args)
 	if how.Input != "" {
@@ -47,7 +46,6 @@ func (j *Job) Prepare(how Invocation) error {
 	}
 	commands := []string{
 		mi.ConsoleCommand("set args " + line),
-		mi.ConsoleCommand("set cwd " + strings.TrimSuffix(how.Dir, "/") + "/."),
 		"-inferior-tty-set " + how.Terminal,
 	}
 	return j.Require(append(commands, environmentCommands(how.Env)...)...)
