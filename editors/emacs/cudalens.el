@@ -84,7 +84,7 @@ Restart the server after changing them."
 ;;;; Language clients
 
 (defun cudalens--plist (object)
-  "Return the JSON OBJECT, which lsp-mode and dap-mode give as a table, as a plist."
+  "Return the JSON OBJECT as a plist.  lsp-mode and dap-mode use tables."
   (cond ((hash-table-p object)
          (cl-loop for key being the hash-keys of object using (hash-values value)
                   append (list (intern (concat ":" key)) (cudalens--plist value))))
@@ -243,7 +243,7 @@ Restart the server after changing them."
   (cudalens--launch (list :coreFile (expand-file-name core))))
 
 (defun cudalens--request (command arguments on-answer)
-  "Send COMMAND with ARGUMENTS to the debug adapter, and call ON-ANSWER with the body."
+  "Send COMMAND with ARGUMENTS to the adapter, and pass the body to ON-ANSWER."
   (let ((finish (lambda (body err) (if err (message "cudalens: %s" err) (funcall on-answer body))))
         (connection (and (featurep 'dape) (or (dape--live-connection 'stopped t) (dape--live-connection 'last t)))))
     (cond (connection (dape-request connection (intern (concat ":" command)) arguments finish))

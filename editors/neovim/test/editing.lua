@@ -1,0 +1,59 @@
+local t = require('support')
+
+vim.fn.writefile({ 'int main() {}' }, 'plain.cpp')
+vim.cmd.edit('plain.cpp')
+vim.cmd.edit('blur.cu')
+local source = vim.api.nvim_get_current_buf()
+
+local function warning()
+  return vim.iter(vim.diagnostic.get(source)):find(function(each)
+    return each.code == 'missing-device-debug'
+  end)
+end
+local found = t.eventually('the -G warning', warning)
+local client = vim.lsp.get_clients({ name = 'cudalens', bufnr = source })[1]
+assert(#vim.lsp.get_clients({ bufnr = vim.fn.bufnr('plain.cpp') }) == 0, 'a C++ file with no CUDA in it started a server')
+
+t.go_to([[threadIdx\.\zsx]])
+local completion = client:request_sync('textDocument/completion', vim.lsp.util.make_position_params(0, client.offset_encoding), 60000).result
+assert(vim.iter(completion.items or completion):any(function(item)
+  return item.label == 'z'
+end), 'threadIdx. does not complete to z')
+
+local kernel = t.go_to('void blur')
+t.go_to('blur<<<')
+vim.lsp.buf.definition()
+t.eventually('the jump from the launch to the kernel', function()
+  return vim.fn.line('.') == kernel
+end)
+
+local lenses = client:request_sync('textDocument/codeLens', { textDocument = vim.lsp.util.make_text_document_params() }, 60000).result
+client:exec_cmd(assert(vim.iter(lenses):find(function(lens)
+  return lens.command.command == 'cudalens.debug'
+end), 'the kernel has no Debug lens').command)
+assert(t.messages[#t.messages]:find('needs the nvim%-dap plugin'), 'the lens does not say that nvim-dap is missing')
+
+vim.cmd.CudalensFlags()
+t.shown('showFlags', 'CMakeLists.txt')
+vim.cmd.close()
+
+vim.api.nvim_win_set_cursor(0, { found.lnum + 1, found.col })
+vim.ui.select = function(actions, _, choose)
+  choose(vim.iter(actions):find(function(each)
+    return each.action.title:find('-G', 1, true)
+  end))
+end
+vim.lsp.buf.code_action()
+t.eventually('-G in CMakeLists.txt', function()
+  local build = vim.fn.bufnr('CMakeLists.txt')
+  return build ~= -1 and t.text(build):find('-G', 1, true)
+end)
+vim.cmd('silent wall')
+t.eventually('the warning clear', function()
+  return not warning()
+end)
+
+vim.cmd.checkhealth('cudalens')
+t.eventually('the health report', function()
+  return t.text():find('The language server is running') and t.text():find('cuda%-gdb')
+end)

@@ -1,0 +1,139 @@
+// Real VS Code, as code-server in Chromium, with the packaged extension installed. editors/package_test.go sets the environment.
+import { ChildProcess, execFileSync, spawn } from "node:child_process";
+import { randomUUID } from "node:crypto";
+import { once } from "node:events";
+import { mkdirSync, writeFileSync } from "node:fs";
+import * as path from "node:path";
+import { createInterface } from "node:readline";
+import { setTimeout } from "node:timers/promises";
+import { Browser, chromium, Frame, Locator, Page } from "playwright-core";
+
+const { CODE_SERVER_PREFIX = "", CHROMIUM, VSIX = "", SCRATCH = "", CUDALENS_SCREENSHOTS } = process.env;
+export const project = process.env.PROJECT ?? "";
+const patience = Number(process.env.CUDALENS_PATIENCE_MS ?? 120_000);
+
+const userSettings = {
+  "workbench.startupEditor": "none",
+  "workbench.colorTheme": "Default Dark Modern",
+  "workbench.secondarySideBar.defaultVisibility": "hidden",
+  "workbench.reduceMotion": "on",
+  "window.commandCenter": false,
+  "chat.disableAIFeatures": true,
+  "extensions.ignoreRecommendations": true,
+  "security.workspace.trust.startupPrompt": "never",
+  "editor.minimap.enabled": false,
+  "editor.cursorBlinking": "solid",
+  "debug.toolBarLocation": "docked",
+  "files.autoSave": "off",
+  "git.enabled": false,
+};
+
+export function write(file: string, content: string | object): void {
+  mkdirSync(path.dirname(file), { recursive: true });
+  writeFileSync(file, typeof content === "string" ? content : JSON.stringify(content), { mode: 0o755 });
+}
+
+/** Waits for probe to give something, and returns it. */
+export async function eventually<Found>(probe: () => Found | Promise<Found>): Promise<NonNullable<Found>> {
+  for (const deadline = Date.now() + patience; Date.now() < deadline; await setTimeout(200)) {
+    const found = await probe();
+    if (found) return found;
+  }
+  throw new Error(`never saw ${probe}`);
+}
+
+export class Workbench {
+  page!: Page;
+  private server?: ChildProcess;
+  private browser?: Browser;
+
+  async start(extensions: string[]): Promise<void> {
+    const node = path.join(CODE_SERVER_PREFIX, "bin/node");
+    const entry = [path.join(CODE_SERVER_PREFIX, "share/code-server/out/node/entry.js"), "--user-data-dir", SCRATCH, "--extensions-dir", path.join(SCRATCH, "extensions")];
+    const env = { ...process.env, EXTENSIONS_GALLERY: "{}", PASSWORD: randomUUID() };
+    write(path.join(SCRATCH, "User/settings.json"), userSettings);
+    execFileSync(node, [...entry, ...[VSIX, ...extensions].flatMap((vsix) => ["--install-extension", vsix])], { env });
+    const options = ["--bind-addr", "127.0.0.1:0", "--disable-telemetry", "--disable-update-check"];
+    const server = (this.server = spawn(node, [...entry, ...options], { env, stdio: ["ignore", "pipe", "ignore"] }));
+    let address: string | undefined;
+    createInterface(server.stdout).on("line", (line) => (address ??= /listening on (http:\S+)/.exec(line)?.[1]));
+
+    this.browser = await chromium.launch({ executablePath: CHROMIUM, args: ["--disable-gpu", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"] });
+    this.page = await this.browser.newPage({ viewport: { width: 1440, height: 860 } });
+    this.page.setDefaultTimeout(patience);
+    await this.page.goto(`${await eventually(() => address)}?folder=${encodeURIComponent(project)}`);
+    await this.page.locator("input.password").fill(env.PASSWORD);
+    await this.page.keyboard.press("Enter");
+    await this.see(".explorer-item", "blur.cu");
+  }
+
+  async stop(): Promise<void> {
+    await this.browser?.close();
+    if (this.server?.kill()) await once(this.server, "exit");
+  }
+
+  async see(selector: string, text: string | RegExp = ""): Promise<Locator> {
+    const found = this.page.locator(selector, { hasText: text }).filter({ visible: true }).first();
+    await found.waitFor();
+    return found;
+  }
+
+  async click(selector: string, text: string | RegExp = ""): Promise<void> {
+    await (await this.see(selector, text)).click();
+  }
+
+  async gone(selector: string): Promise<void> {
+    await this.page.locator(selector).first().waitFor({ state: "hidden" });
+  }
+
+  /** Types into the input box or the list that has this title, and accepts. */
+  async answer(title: string, text: string): Promise<void> {
+    await this.see(".quick-input-title", title);
+    await this.page.locator(".quick-input-box input").fill(text);
+    await this.page.keyboard.press("Enter");
+  }
+
+  async pick(text: string): Promise<void> {
+    await this.click(".quick-input-list .monaco-list-row", text);
+  }
+
+  async command(title: string): Promise<void> {
+    // The palette lists only what is enabled when it opens.
+    await eventually(async () => {
+      await this.page.keyboard.press("F1");
+      await (await this.see(".quick-input-box input")).fill(`>${title}`);
+      const row = this.page.locator(".quick-input-list .label-name").getByText(title, { exact: true }).first();
+      return row.waitFor({ timeout: 3000 }).then(() => true, () => this.page.keyboard.press("Escape"));
+    });
+    await this.page.locator(".quick-input-list .label-name").getByText(title, { exact: true }).first().click();
+  }
+
+  async open(name: string, line = 1, column = 1): Promise<void> {
+    await this.page.keyboard.press("F1");
+    await (await this.see(".quick-input-box input")).fill(`${name}:${line}:${column}`);
+    await this.pick(name);
+    await this.see(".tab.active", name);
+    await this.see("#status\\.editor\\.selection", `Ln ${line}, Col ${column}`);
+  }
+
+  async menu(target: Locator, item: string): Promise<void> {
+    await target.click({ button: "right" });
+    // Menus ignore a click that comes at once after they open.
+    await (await this.see(".monaco-menu .action-item", item)).hover();
+    await this.page.keyboard.press("Enter");
+  }
+
+  /** The web view that holds the selector. */
+  webview(selector: string): Promise<Frame> {
+    return eventually(async () => {
+      for (const frame of this.page.frames().slice(1)) {
+        if (await frame.locator(selector).count().catch(() => 0)) return frame;
+      }
+      return undefined;
+    });
+  }
+
+  async screenshot(name: string): Promise<void> {
+    if (CUDALENS_SCREENSHOTS) await this.page.screenshot({ path: path.join(CUDALENS_SCREENSHOTS, `${name}.png`) });
+  }
+}
