@@ -34,7 +34,7 @@ async function stopDebugging(): Promise<void> {
 before(async () => {
   write(inProject(".vscode/wrapper"), '#!/bin/sh\ntouch "$0.ran"\nexec cudalens "$@"\n');
   write(inProject(".vscode/settings.json"), { "cudalens.path": inProject(".vscode/wrapper") });
-  await code.start([]);
+  await code.start();
 });
 after(() => code.stop());
 

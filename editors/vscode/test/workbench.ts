@@ -47,7 +47,7 @@ export class Workbench {
   private server?: ChildProcess;
   private browser?: Browser;
 
-  async start(extensions: string[]): Promise<void> {
+  async start(...extensions: string[]): Promise<void> {
     const node = path.join(CODE_SERVER_PREFIX, "bin/node");
     const entry = [path.join(CODE_SERVER_PREFIX, "share/code-server/out/node/entry.js"), "--user-data-dir", SCRATCH, "--extensions-dir", path.join(SCRATCH, "extensions")];
     const env = { ...process.env, EXTENSIONS_GALLERY: "{}", PASSWORD: randomUUID() };
