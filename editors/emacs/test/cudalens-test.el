@@ -10,7 +10,7 @@
 
 (defmacro eventually (&rest probe)
   "Wait for PROBE to give something, and return it."
-  `(let ((deadline (+ (float-time) 120)) found)
+  `(let ((deadline (+ (float-time) (/ (string-to-number (or (getenv "CUDALENS_PATIENCE_MS") "120000")) 1000))) found)
      (while (and (not (setq found (progn ,@probe))) (< (float-time) deadline))
        (accept-process-output nil 0.05))
      (or found (ert-fail '(never saw ,@probe)))))

@@ -7,7 +7,7 @@ end
 --- Waits for probe to return something, and returns it.
 function M.eventually(what, probe)
   local found
-  vim.wait(120000, function()
+  vim.wait(tonumber(vim.env.CUDALENS_PATIENCE_MS or 120000), function()
     found = probe()
     return found and true or false
   end, 50)

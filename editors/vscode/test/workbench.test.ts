@@ -107,9 +107,7 @@ step("debugging: attach to a picked process", async () => {
   const sleeper = spawn("sleep", ["987654"]);
   try {
     write(inProject(".vscode/launch.json"), { configurations: [{ type: "cudalens", request: "attach", name: "attach", processId: "${command:pickProcess}" }] });
-    await code.see(".start-debug-action-item, .explorer-item", /attach|\.vscode/);
-    await code.command("Debug: Select and Start Debugging");
-    await code.pick("attach");
+    await code.quickOpen("debug attach", "attach");
     await code.see(".quick-input-title", "Process to attach to");
     await code.page.keyboard.type(String(sleeper.pid));
     await code.pick("987654");

@@ -98,20 +98,22 @@ export class Workbench {
   }
 
   async command(title: string): Promise<void> {
-    // The palette lists only what is enabled when it opens.
+    await this.quickOpen(`>${title}`, title);
+  }
+
+  /** Types a query and chooses a row. A list holds only what was known when it opened, so it may have to open again. */
+  async quickOpen(query: string, label: string): Promise<void> {
+    const row = this.page.locator(".quick-input-list .label-name").getByText(label, { exact: true }).first();
     await eventually(async () => {
       await this.page.keyboard.press("F1");
-      await (await this.see(".quick-input-box input")).fill(`>${title}`);
-      const row = this.page.locator(".quick-input-list .label-name").getByText(title, { exact: true }).first();
+      await (await this.see(".quick-input-box input")).fill(query);
       return row.waitFor({ timeout: 3000 }).then(() => true, () => this.page.keyboard.press("Escape"));
     });
-    await this.page.locator(".quick-input-list .label-name").getByText(title, { exact: true }).first().click();
+    await row.click();
   }
 
   async open(name: string, line = 1, column = 1): Promise<void> {
-    await this.page.keyboard.press("F1");
-    await (await this.see(".quick-input-box input")).fill(`${name}:${line}:${column}`);
-    await this.pick(name);
+    await this.quickOpen(`${name}:${line}:${column}`, name);
     await this.see(".tab.active", name);
     await this.see("#status\\.editor\\.selection", `Ln ${line}, Col ${column}`);
   }

@@ -21,7 +21,13 @@ function M.register()
     return installed
   end
   registered = true
-  dap.adapters.cudalens = dap.adapters.cudalens or { type = 'executable', command = cudalens.options().path, args = { 'dap' } }
+  dap.adapters.cudalens = dap.adapters.cudalens or {
+    type = 'executable',
+    command = cudalens.options().path,
+    args = { 'dap' },
+    -- nvim-dap's wait covers the launch, which can include a build.
+    options = { initialize_timeout_sec = 300 },
+  }
   dap.providers.configs.cudalens = function(buffer)
     return vim.bo[buffer].filetype ~= 'cuda' and {} or {
       { type = 'cudalens', request = 'launch', name = 'CUDA: build and debug this file', program = '${file}' },
