@@ -203,11 +203,13 @@ Restart the server after changing them."
 
 (defun cudalens--setup-dape ()
   "Tell dape about the debug adapter."
+  (advice-add 'dape-handle-event :before-until #'cudalens--dape-event)
   (setf (alist-get 'cudalens dape-configs)
         (cudalens--dape-config '(command-cwd dape-command-cwd :program dape-buffer-default))))
 
 (defun cudalens--setup-dap-mode ()
   "Tell dap-mode about the debug adapter."
+  (advice-add 'dap-handle-event :before-until #'cudalens--dap-mode-event)
   (dap-register-debug-provider "cudalens" (lambda (config) (plist-put config :dap-server-path (list cudalens-program "dap"))))
   (dap-register-debug-template "CUDA: build and debug this file"
                                (list :type "cudalens" :request "launch" :name "cudalens" :program "${file}")))
@@ -267,6 +269,8 @@ Restart the server after changing them."
   (cudalens--request "evaluate" (list :expression (concat "cuda " place) :context "repl")
                      (lambda (body) (message "%s" (plist-get body :result)))))
 
+(defconst cudalens--lanes-buffer "*cudalens lanes*")
+
 (defvar-local cudalens--lanes-expression ""
   "The expression that the list of lanes shows.")
 
@@ -280,9 +284,7 @@ Restart the server after changing them."
 (defun cudalens-lanes-focus ()
   "Move the GPU focus to the thread on this line."
   (interactive)
-  (let ((expression cudalens--lanes-expression))
-    (cudalens--request "cudalens/focus" `(:thread ,(or (tabulated-list-get-id) (user-error "No thread on this line")))
-                       (lambda (_) (cudalens-lanes expression)))))
+  (cudalens--request "cudalens/focus" `(:thread ,(or (tabulated-list-get-id) (user-error "No thread on this line"))) #'ignore))
 
 (defun cudalens--lane-entry (thread focus)
   "Return the table entry for THREAD, marked if it is the one in FOCUS."
@@ -301,7 +303,7 @@ Restart the server after changing them."
   (cudalens--request
    "cudalens/block" (list :expression expression)
    (lambda (body)
-     (with-current-buffer (get-buffer-create "*cudalens lanes*")
+     (with-current-buffer (get-buffer-create cudalens--lanes-buffer)
        (cudalens-lanes-mode)
        (let ((focus (plist-get body :focus)))
          (setq cudalens--lanes-expression expression
@@ -311,6 +313,17 @@ Restart the server after changing them."
        (tabulated-list-init-header)
        (tabulated-list-print t)
        (display-buffer (current-buffer))))))
+
+(defun cudalens--dape-event (_connection event body)
+  "Follow the focus in BODY and return t, if EVENT is the adapter's own."
+  (when (eq event 'cudalens/focusChanged)
+    (when (and (plist-get body :focus) (get-buffer-window cudalens--lanes-buffer))
+      (with-current-buffer cudalens--lanes-buffer (revert-buffer)))
+    t))
+
+(defun cudalens--dap-mode-event (event session body)
+  "Treat SESSION's EVENT and BODY as `cudalens--dape-event' does."
+  (cudalens--dape-event session event (cudalens--plist body)))
 
 ;;;; Set-up
 

@@ -88,11 +88,12 @@
     (eventually (shows "*cudalens lanes*" "> (5,2,0) +21 +active .* 105"))
     (cudalens-focus "thread 4,5,0")
     (eventually (stopped-in "blur" 26))
+    (eventually (shows "*cudalens lanes*" "> (4,5,0)"))
     (with-current-buffer "*cudalens lanes*"
       (goto-char (point-min))
-      (search-forward "(3,1,0)")
+      (search-forward "(3,6,0)")
       (call-interactively (key-binding (kbd "RET"))))
-    (eventually (shows "*cudalens lanes*" "> (3,1,0) .* 103"))
+    (eventually (shows "*cudalens lanes*" "> (3,6,0) .* 103"))
     (funcall finish)))
 
 (ert-deftest cudalens-dap-mode-debugs ()

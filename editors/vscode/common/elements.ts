@@ -17,19 +17,9 @@ const elementTypes: Record<string, ElementType> = {
   uint16: { kind: "u", size: 2, read: (view, at) => view.getUint16(at, true) },
   uint32: { kind: "u", size: 4, read: (view, at) => view.getUint32(at, true) },
   uint64: { kind: "u", size: 8, read: (view, at) => view.getBigUint64(at, true) },
-  float16: { kind: "f", size: 2, read: (view, at) => halfToNumber(view.getUint16(at, true)) },
   float32: { kind: "f", size: 4, read: (view, at) => view.getFloat32(at, true) },
   float64: { kind: "f", size: 8, read: (view, at) => view.getFloat64(at, true) },
 };
-
-// DataView.getFloat16 is newer than the oldest VS Code that we support.
-function halfToNumber(bits: number): number {
-  const sign = bits & 0x8000 ? -1 : 1;
-  const exponent = (bits >> 10) & 0x1f;
-  const fraction = (bits & 0x3ff) / 0x400;
-  if (exponent === 0x1f) return fraction ? NaN : sign * Infinity;
-  return exponent ? sign * (1 + fraction) * 2 ** (exponent - 15) : sign * fraction * 2 ** -14;
-}
 
 export function elementType(dtype: string): ElementType {
   const type = elementTypes[dtype];

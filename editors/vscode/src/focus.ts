@@ -10,13 +10,20 @@ interface AdapterMessage {
   body?: { focus?: Focus | null };
 }
 
+interface SessionState {
+  stopped: boolean;
+  focus?: Focus;
+  /** The frame that was selected since the last stop. */
+  frameId?: number;
+}
+
 const resumingRequests = new Set(["continue", "next", "stepIn", "stepOut"]);
 
 export class FocusTracker {
   private readonly changed = new vscode.EventEmitter<void>();
-  /** Fires when the focus moves, and when the program stops, resumes or ends. */
+  /** Fires when the focus or the selected frame changes, and when the program stops, resumes or ends. */
   readonly onDidChange = this.changed.event;
-  private readonly sessions = new Map<string, { stopped: boolean; focus?: Focus }>();
+  private readonly sessions = new Map<string, SessionState>();
   private readonly status = vscode.window.createStatusBarItem("cudalens.focus", vscode.StatusBarAlignment.Left);
 
   constructor(context: vscode.ExtensionContext) {
@@ -27,6 +34,7 @@ export class FocusTracker {
       this.status,
       this.changed,
       vscode.debug.onDidChangeActiveDebugSession(() => this.announce()),
+      vscode.debug.onDidChangeActiveStackItem((item) => this.select(item)),
       vscode.debug.onDidTerminateDebugSession((session) => this.sessions.delete(session.id) && this.announce()),
       vscode.debug.registerDebugAdapterTrackerFactory(debugType, {
         createDebugAdapterTracker: (session) => ({ onDidSendMessage: (message: AdapterMessage) => this.observe(session, message) }),
@@ -44,12 +52,24 @@ export class FocusTracker {
     return this.sessions.get(session.id)?.stopped ?? false;
   }
 
+  frameId(session: vscode.DebugSession): number | undefined {
+    return this.sessions.get(session.id)?.frameId;
+  }
+
+  private select(item?: vscode.DebugThread | vscode.DebugStackFrame): void {
+    const state = item && this.sessions.get(item.session.id);
+    if (!state?.stopped || !(item instanceof vscode.DebugStackFrame)) return;
+    state.frameId = item.frameId;
+    this.announce();
+  }
+
   private observe(session: vscode.DebugSession, { event, command = "", success, body }: AdapterMessage): void {
     const state = this.sessions.get(session.id) ?? { stopped: false };
     if (event === "cudalens/focusChanged") state.focus = body?.focus ?? undefined;
     else if (event === "stopped") state.stopped = true;
     else if (event === "continued" || (success && resumingRequests.has(command))) state.stopped = false;
     else return;
+    if (!state.stopped) state.frameId = undefined;
     this.sessions.set(session.id, state);
     this.announce();
   }

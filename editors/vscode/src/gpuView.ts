@@ -1,8 +1,12 @@
 // The extension's side of the GPU view: it fetches the focused block for views/gpu.ts and carries out its clicks.
+import { setTimeout } from "node:timers/promises";
 import * as vscode from "vscode";
 import { Block, FromGpuView, ToGpuView } from "../common/protocol";
 import { FocusTracker } from "./focus";
 import { activeSession, loadPage, needSession, reason, register } from "./host";
+
+const settlingMs = 100;
+const inHostCode: ToGpuView = { kind: "idle", text: "The program is stopped in host code." };
 
 export class GpuView implements vscode.WebviewViewProvider {
   private view?: vscode.WebviewView;
@@ -41,6 +45,9 @@ export class GpuView implements vscode.WebviewViewProvider {
   private async refresh(): Promise<void> {
     const ticket = ++this.latest;
     if (!this.view?.visible) return;
+    // A stop arrives as several changes in a row, and reading a whole block is slow.
+    await setTimeout(settlingMs);
+    if (ticket !== this.latest) return;
     const message = await this.fetch();
     if (ticket === this.latest) this.post(message);
   }
@@ -49,11 +56,11 @@ export class GpuView implements vscode.WebviewViewProvider {
     const session = activeSession();
     if (!session) return { kind: "idle", text: "Stop in a kernel, or open a GPU core dump, to see a block's warps and lanes." };
     if (!this.tracker.isStopped(session)) return { kind: "idle", text: "The program is running." };
-    if (!this.tracker.focus) return { kind: "idle", text: "The program is stopped in host code." };
+    if (!this.tracker.focus) return inHostCode;
     const expression = this.expression;
     try {
-      const block = (await session.customRequest("cudalens/block", expression ? { expression } : {})) as Block;
-      return { kind: "block", block, expression };
+      const block = (await session.customRequest("cudalens/block", { expression, frameId: this.tracker.frameId(session) })) as Block;
+      return block.focus ? { kind: "block", block, expression } : inHostCode;
     } catch (error) {
       return { kind: "idle", text: reason(error) };
     }

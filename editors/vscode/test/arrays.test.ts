@@ -9,8 +9,6 @@ const csv = (dtype: string, array: ArrayBufferView, width: number) => Buffer.fro
 test("CSV keeps each element exact and short", () => {
   assert.equal(csv("float32", Float32Array.of(0.1, -0, NaN, -Infinity, 16777216), 2), "0.1,-0\nNaN,-Infinity\n16777216\n");
   assert.equal(csv("int64", BigInt64Array.of(-(2n ** 63n), 2n ** 53n + 1n), 2), "-9223372036854775808,9007199254740993\n");
-  assert.equal(csv("float16", Uint16Array.of(0x3c00, 0xc000, 0x7bff, 0x7c00, 0x7e00), 5), "1,-2,65504,Infinity,NaN\n");
-  assert.equal(new Elements("float16", bytes(Uint16Array.of(1))).at(0), 2 ** -24);
 });
 
 test("every float32 reads back from its text", () => {

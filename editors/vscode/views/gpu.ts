@@ -107,7 +107,6 @@ function draw({ focus, threads }: Block, expression: string): void {
   cells = threads.map((thread) => laneCell(thread, expression, summary));
   const laneNumbers = Array.from({ length: warpSize }, (_, lane) => element("span", { role: "columnheader" }, String(lane)));
   const rows = [element("div", { role: "row" }, element("span", { role: "rowheader" }, "lane"), ...laneNumbers)];
-  // Warps are numbered within the block: the hardware's own number is a slot in the SM, which an exited warp no longer has.
   for (let first = 0; first < cells.length; first += warpSize) {
     const name = element("span", { role: "rowheader" }, `warp ${first / warpSize}`);
     rows.push(element("div", { role: "row" }, name, ...cells.slice(first, first + warpSize)));
