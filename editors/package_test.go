@@ -1,6 +1,7 @@
 package editors_test
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -73,7 +74,7 @@ func checkVSCode(t *testing.T, vsix string) {
 		"VSIX=" + vsix,
 		"PROJECT=" + project(t),
 		"SCRATCH=" + t.TempDir(),
-	}, "node", "--test", "--test-reporter=spec", "--test-name-pattern="+os.Getenv("CUDALENS_VSCODE_TESTS"), "out/test/workbench.test.js", "out/test/arrays.test.js")
+	}, "node", "--test", "--test-reporter=spec", "--test-name-pattern="+cmp.Or(os.Getenv("CUDALENS_VSCODE_TESTS"), "."), "out/test/workbench.test.js", "out/test/arrays.test.js")
 }
 
 func TestPackagesHaveTheBinarysVersion(t *testing.T) {

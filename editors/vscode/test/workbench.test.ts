@@ -1,4 +1,4 @@
-// One window, used as a person would. The tests run in order, and each leaves no debug session behind.
+// One window, used as a person would. The tests run in order, and each builds on those before it.
 import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import { existsSync, readFileSync, rmSync } from "node:fs";
@@ -14,16 +14,18 @@ const lineOf = (name: string, text: string) => read(name).split("\n").findIndex(
 const press = (key: string) => code.page.keyboard.press(key);
 const focusItem = "#cudalens\\.cudalens\\.cudalens\\.focus";
 
+let failed = false;
+
 function step(name: string, run: () => Promise<void>): void {
-  test(name, () =>
-    run().catch(async (error: unknown) => {
+  test(name, async (context) => {
+    if (failed) return context.skip("an earlier step failed");
+    await run().catch(async (error: unknown) => {
+      failed = true;
       await code.screenshot(`failed ${name}`);
       console.log(await code.page.locator(".monaco-workbench").innerText());
-      await press("Escape");
-      await press("Shift+F5");
       throw error;
-    }),
-  );
+    });
+  });
 }
 
 async function stopDebugging(): Promise<void> {
@@ -41,7 +43,10 @@ after(() => code.stop());
 step("trust: the folder's own program runs only once the folder is trusted", async () => {
   await code.see(".statusbar-item", "Restricted Mode");
   await code.open("blur.cu", 10);
-  await code.see(".squiggly-warning");
+  await code.command("CUDA: Show This File's Compiler Flags");
+  await code.see(".tab.active, .monaco-dialog-box", /Compiler flags|showFlags/);
+  await press("Escape");
+  await code.command("View: Close All Editors");
   assert.ok(!existsSync(inProject(".vscode/wrapper.ran")));
   await code.click(".statusbar-item", "Restricted Mode");
   await code.click(".workspace-trust-editor .monaco-button", /^Trust/);
