@@ -22,6 +22,7 @@ const userSettings = {
   "extensions.ignoreRecommendations": true,
   "security.workspace.trust.startupPrompt": "never",
   "editor.minimap.enabled": false,
+  "editor.stickyScroll.enabled": false,
   "editor.cursorBlinking": "solid",
   "debug.toolBarLocation": "docked",
   "files.autoSave": "off",
@@ -50,7 +51,8 @@ export class Workbench {
   async start(...extensions: string[]): Promise<void> {
     const node = path.join(CODE_SERVER_PREFIX, "bin/node");
     const entry = [path.join(CODE_SERVER_PREFIX, "share/code-server/out/node/entry.js"), "--user-data-dir", SCRATCH, "--extensions-dir", path.join(SCRATCH, "extensions")];
-    const env = { ...process.env, EXTENSIONS_GALLERY: "{}", PASSWORD: randomUUID() };
+    // VSCODE_CLI keeps this PATH, in place of a login shell's.
+    const env = { ...process.env, VSCODE_CLI: "1", EXTENSIONS_GALLERY: "{}", PASSWORD: randomUUID() };
     write(path.join(SCRATCH, "User/settings.json"), userSettings);
     execFileSync(node, [...entry, ...[VSIX, ...extensions].flatMap((vsix) => ["--install-extension", vsix])], { env });
     const options = ["--bind-addr", "127.0.0.1:0", "--disable-telemetry", "--disable-update-check"];
