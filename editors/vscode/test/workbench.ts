@@ -106,10 +106,11 @@ export class Workbench {
   /** Types a query and chooses a row. A list holds only what was known when it opened, so it may have to open again. */
   async quickOpen(query: string, label: string): Promise<void> {
     const row = this.page.locator(".quick-input-list .label-name").getByText(label, { exact: true }).first();
+    let timeout = 1000;
     await eventually(async () => {
       await this.page.keyboard.press("F1");
       await (await this.see(".quick-input-box input")).fill(query);
-      return row.waitFor({ timeout: 3000 }).then(() => true, () => this.page.keyboard.press("Escape"));
+      return row.waitFor({ timeout: (timeout *= 2) }).then(() => true, () => this.page.keyboard.press("Escape"));
     });
     await row.click();
   }
