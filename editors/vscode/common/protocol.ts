@@ -20,6 +20,7 @@ export interface GpuThread {
   warp: number;
   lane: number;
   state: string;
+  exception?: string;
   line?: number;
   value?: string;
   error?: string;

@@ -58,6 +58,7 @@ async function debugAt(target: DebugTarget): Promise<void> {
 async function openCore(given?: vscode.Uri): Promise<void> {
   const core = given ?? (await pickFile("GPU core dump"));
   if (!core) return;
+  await vscode.commands.executeCommand("workbench.view.debug");
   await vscode.debug.startDebugging(vscode.workspace.getWorkspaceFolder(core), launch(path.basename(core.fsPath), { coreFile: core.fsPath }));
 }
 

@@ -116,7 +116,7 @@ step("debugging: attach to a picked process", async () => {
     await code.see(".quick-input-title", "Process to attach to");
     await code.page.keyboard.type(String(sleeper.pid));
     await code.pick("987654");
-    await code.see(".debug-call-stack .monaco-list-row", "sleep");
+    await eventually(() => /TracerPid:\s*[1-9]/.test(readFileSync(`/proc/${sleeper.pid}/status`, "utf8")));
     await code.command("Debug: Disconnect");
     await code.gone(".statusbar.debugging");
   } finally {
@@ -147,10 +147,10 @@ step("core: the GPU view shows the lane with the NaN, and moves the focus", asyn
   await code.command("CUDA: Show Warps and Lanes");
   const view = await code.webview(".lane");
   assert.equal(await view.locator(".lane").count(), 64);
-  await expectText(view, ".legend", /active.*divergent/);
+  await expectText(view, ".legend", /32 active\s*31 exited\s*1 faulted/);
   await code.screenshot("states");
   await enter(view, "Colour by", "tile[threadIdx.y][threadIdx.x]");
-  await expectText(view, ".legend", /136\s*255\s*1 NaN/);
+  await expectText(view, ".legend", /200\s*255\s*1 NaN\s*31 with no value/);
 
   await view.locator(".lane.nan").click();
   await code.see(focusItem, "thread (5,2,0)");

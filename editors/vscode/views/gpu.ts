@@ -52,8 +52,12 @@ function numeric(text = ""): number | undefined {
   return Number.isNaN(value) ? undefined : value;
 }
 
+function stateOf(thread: GpuThread): string {
+  return thread.exception ? "faulted" : thread.state;
+}
+
 function describe(thread: GpuThread, expression: string): string {
-  const place = `thread ${tuple(thread.thread)}, lane ${thread.lane}, ${thread.state}${thread.line ? ` at line ${thread.line}` : ""}`;
+  const place = `thread ${tuple(thread.thread)}, lane ${thread.lane}, ${thread.exception ?? thread.state}${thread.line ? ` at line ${thread.line}` : ""}`;
   if (thread.error) return `${place}: ${thread.error}`;
   return thread.value === undefined ? place : `${place}: ${expression} = ${thread.value}`;
 }
@@ -69,7 +73,7 @@ function laneCell(thread: GpuThread, expression: string, summary: Summary): HTML
   };
   const value = numeric(thread.value);
   if (!expression) {
-    cell.className += ` state ${thread.state}`;
+    cell.className += ` state ${stateOf(thread)}`;
     cell.textContent = String(thread.line ?? "");
   } else if (value === undefined) {
     cell.textContent = thread.value ?? (thread.error ? "?" : "");
@@ -82,8 +86,8 @@ function laneCell(thread: GpuThread, expression: string, summary: Summary): HTML
 }
 
 function stateKeys(threads: GpuThread[]): (HTMLElement | string)[] {
-  const states = [...new Set(threads.map(({ state }) => state))].sort();
-  const count = (state: string): number => threads.filter((thread) => thread.state === state).length;
+  const states = [...new Set(threads.map(stateOf))].sort();
+  const count = (state: string): number => threads.filter((thread) => stateOf(thread) === state).length;
   return [...states.map((state) => swatch(`state ${state}`, `${count(state)} ${state}`)), "Each lane shows its line."];
 }
 
