@@ -13,6 +13,8 @@ export class GpuView implements vscode.WebviewViewProvider {
   private expression = "";
   /** Counts refreshes, so that a late answer never replaces a newer one. */
   private latest = 0;
+  /** Set from a click in the view until its thread's frame is selected. */
+  private movingFocus = false;
 
   constructor(
     private readonly context: vscode.ExtensionContext,
@@ -22,6 +24,7 @@ export class GpuView implements vscode.WebviewViewProvider {
     context.subscriptions.push(
       vscode.window.registerWebviewViewProvider("cudalens.gpu", this),
       tracker.onDidChange(() => this.refresh()),
+      vscode.debug.onDidChangeActiveStackItem((item) => item instanceof vscode.DebugStackFrame && this.keepKeyboard()),
     );
   }
 
@@ -36,10 +39,18 @@ export class GpuView implements vscode.WebviewViewProvider {
     if (message.kind === "colour") this.expression = message.expression;
     if (message.kind !== "focus") return this.refresh();
     try {
+      this.movingFocus = true;
       await needSession().customRequest("cudalens/focus", { block: message.block, thread: message.thread });
     } catch (error) {
+      this.movingFocus = false;
       this.post({ kind: "error", text: reason(error) });
     }
+  }
+
+  /** VS Code gives the keyboard to the source at each stop, where the next Enter would edit the program. */
+  private keepKeyboard(): void {
+    if (this.movingFocus) this.view?.show(false);
+    this.movingFocus = false;
   }
 
   private async refresh(): Promise<void> {

@@ -149,12 +149,14 @@ step("core: the GPU view shows the lane with the NaN, and moves the focus", asyn
   assert.equal(await view.locator(".lane").count(), 64);
   await expectText(view, ".legend", /32 active\s*31 exited\s*1 faulted/);
   await code.screenshot("states");
-  await enter(view, "Colour by", "tile[threadIdx.y][threadIdx.x]");
-  await expectText(view, ".legend", /200\s*255\s*1 NaN\s*31 with no value/);
+  await enter(view, "Colour by", "pixel.level");
+  await expectText(view, ".legend", /1 NaN\s*31 with no value/);
 
   await view.locator(".lane.nan").click();
   await code.see(focusItem, "thread (5,2,0)");
   await code.see("#status\\.editor\\.selection", "Ln 12");
+  await view.locator(".lane.nan[aria-selected]").waitFor();
+  await eventually(() => view.evaluate(() => document.hasFocus()));
   await press("ArrowDown");
   await press("Enter");
   await code.see(focusItem, "thread (5,6,0)");

@@ -20,6 +20,7 @@ document.body.append(controls, notice, drawing);
 
 let cells: HTMLElement[] = [];
 const send = connect<ToGpuView, FromGpuView>(receive, { kind: "ready" });
+window.onfocus = () => document.activeElement === document.body && cells.find((cell) => cell.tabIndex === 0)?.focus();
 
 function receive(message: ToGpuView): void {
   notice.textContent = message.kind === "block" ? "" : message.text;
@@ -107,7 +108,7 @@ function draw({ focus, threads }: Block, expression: string): void {
 
   const values = threads.map(({ value }) => numeric(value)).filter((value) => value !== undefined);
   const summary = summarize(values.length, (index) => values[index] ?? NaN);
-  const hadKeyboard = grid.contains(document.activeElement);
+  const hadKeyboard = document.hasFocus() && grid.contains(document.activeElement);
   cells = threads.map((thread) => laneCell(thread, expression, summary));
   const laneNumbers = Array.from({ length: warpSize }, (_, lane) => element("span", { role: "columnheader" }, String(lane)));
   const rows = [element("div", { role: "row" }, element("span", { role: "rowheader" }, "lane"), ...laneNumbers)];
