@@ -58,6 +58,7 @@ async function pickRun(): Promise<Run | undefined> {
 
 export function activateRuns(context: vscode.ExtensionContext, server: LanguageServer): void {
   register(context, "cudalens.runTool", async () => {
+    if (!vscode.workspace.isTrusted) throw new Error('Nothing runs in Restricted Mode. Trust this folder with "Workspaces: Manage Workspace Trust".');
     const tool = await vscode.window.showQuickPick(tools, { title: "Checker or profiler", matchOnDescription: true });
     const run = tool && (await pickRun());
     if (run) await server.execute("cudalens.run", { tool: tool.label, ...run });
