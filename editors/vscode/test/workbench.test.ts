@@ -183,12 +183,14 @@ step("core: the array view shows the one NaN, and exports", async () => {
   await code.click(".debug-call-stack .stack-frame", /^blur/);
   await code.menu(await code.see(".debug-variables .monaco-list-row", /^image =/), "View as Array");
   const view = await code.webview("canvas");
+  await expectText(view, "[role=status]", "A pointer has no length");
   await enter(view, "Count", "256");
+  await view.locator("[role=status]").waitFor({ state: "hidden" });
   await expectText(view, ".statistics", /256 × float32\s*min 0\s*max 255\s*mean 127\.322\s*1 NaN/);
   const mark = await nanPixels(view);
   assert.ok(mark.right - mark.left >= 8 && mark.right - mark.left < 50, JSON.stringify(mark));
   await view.locator("canvas").click({ position: { x: (mark.left + mark.right) / 2, y: (mark.top + mark.bottom) / 2 } });
-  await expectText(view, ".readout", /\[173\] = NaN\s+\(row 10, column 13\)/);
+  await expectText(view, ".readout", /\[173\] = NaN\s+row 10, col 13/);
   await code.screenshot("views");
   await press("ArrowUp");
   await expectText(view, ".readout", "[157] = 157");
@@ -206,7 +208,7 @@ step("core: the array view shows the one NaN, and exports", async () => {
   await code.screenshot("table");
 
   for (const format of ["csv", "npy"]) {
-    await view.getByText(`Export .${format}`).click();
+    await view.getByTitle(`Export as .${format}`).click();
     await code.see(".quick-input-title", "Export array");
     await code.see(".quick-input-list .monaco-list-row", "blur.cu");
     await code.click(".quick-input-action .monaco-button", "OK");

@@ -17,9 +17,8 @@ const widthInput = element("input", { type: "number", min: "1", onchange: draw }
 const indexInput = element("input", { type: "number", min: "0", onchange: () => select(Number(indexInput.value) - (data?.start ?? 0)) });
 const modeButtons = Object.entries(painters).map(([name, chosen]) => element("button", { onclick: () => choose(chosen) }, name));
 const exportButtons = (["csv", "npy"] as const).map((format) =>
-  element("button", { onclick: () => data && send({ kind: "export", format, width: data.width }) }, `Export .${format}`),
+  element("button", { title: `Export as .${format}`, onclick: () => data && send({ kind: "export", format, width: data.width }) }, `.${format}`),
 );
-const nextButton = element("button", { title: "N, while the picture has the keyboard", onclick: selectNextMark }, "Next NaN or ∞");
 const notice = element("p", { role: "status" });
 const statistics = element("div", { className: "bar statistics" });
 const stage = element("div", { className: "stage", tabIndex: 0, role: "application", ariaLabel: "Elements. The arrow keys move the cursor.", onkeydown: navigate });
@@ -28,7 +27,7 @@ const ramp = element("span", { className: "legend" });
 const drawing = element("div", { className: "drawing" }, statistics, stage, element("div", { className: "bar" }, labelled("Index", indexInput), readout, ramp));
 document.body.append(
   element("div", { className: "bar" }, labelled("Array", expressionInput), labelled("Start", startInput), labelled("Count", countInput)),
-  element("div", { className: "bar" }, element("span", { className: "group" }, ...modeButtons), labelled("Width", widthInput), element("span", { className: "group" }, ...exportButtons)),
+  element("div", { className: "bar" }, element("span", { className: "group" }, ...modeButtons), labelled("Width", widthInput), element("span", { className: "key" }, "Export", ...exportButtons)),
   notice,
   drawing,
 );
@@ -89,13 +88,12 @@ function load(slice: Slice): void {
 
   const figure = (name: string, value: number): HTMLElement => element("span", {}, `${name} `, element("strong", {}, Number.isNaN(value) ? "none" : brief(value)));
   const part = slice.length !== undefined && slice.length > elements.length ? ` of ${slice.length}` : "";
-  const marks = markKeys(summary);
   statistics.replaceChildren(
     element("span", { title: slice.type }, `${elements.length}${part} × ${slice.dtype}`),
     figure("min", summary.min),
     figure("max", summary.max),
     figure("mean", summary.mean),
-    ...(marks.length ? [...marks, nextButton] : []),
+    ...markKeys(summary).map((key) => element("button", { title: "Go to the next NaN or infinity (N)", onclick: selectNextMark }, key)),
   );
   draw();
 }
@@ -128,7 +126,7 @@ function select(index: number): void {
 function describe(index: number): void {
   if (!data || !picture) return;
   const { elements, start, width } = data;
-  readout.textContent = `[${start + index}] = ${elements.text(index)}  (row ${Math.floor(index / width)}, column ${index % width})`;
+  readout.textContent = `[${start + index}] = ${elements.text(index)}  row ${Math.floor(index / width)}, col ${index % width}`;
 }
 
 function selectNextMark(): void {
