@@ -48,6 +48,7 @@ new MutationObserver(draw).observe(document.documentElement, { attributeFilter: 
 choose(painter);
 
 function receive(message: ToArrayView): void {
+  if (message.kind === "stale" && !data) return;
   notice.textContent = message.kind === "slice" ? "" : message.text;
   notice.className = message.kind === "error" ? "error" : "";
   drawing.classList.toggle("stale", message.kind === "stale");
