@@ -44,8 +44,7 @@ step("trust: the folder's own program runs only once the folder is trusted", asy
   await code.see(".statusbar-item", "Restricted Mode");
   await code.open("blur.cu", 10);
   await code.command("CUDA: Show This File's Compiler Flags");
-  await code.see(".tab.active, .monaco-dialog-box", /Compiler flags|showFlags/);
-  await press("Escape");
+  await code.see(".tab.active", "Compiler flags");
   await code.command("View: Close All Editors");
   assert.ok(!existsSync(inProject(".vscode/wrapper.ran")));
   await code.click(".statusbar-item", "Restricted Mode");
@@ -69,9 +68,9 @@ step("editing: completion", async () => {
 
 step("editing: the -G warning and its quick fix", async () => {
   await code.open("blur.cu", lineOf("blur.cu", "float brighten"), 20);
-  await code.see(".squiggly-warning");
-  await press("F8");
-  await code.see(".marker-widget", /breakpoints/);
+  await code.command("View: Toggle Problems");
+  const warning = await code.see(".markers-panel .monaco-list-row", "breakpoints in this kernel will not be hit");
+  await code.command("View: Focus Active Editor Group");
   await press("Control+.");
   await code.see(".action-widget .monaco-list-row.focused", "-G");
   await code.screenshot("warning");
@@ -79,8 +78,8 @@ step("editing: the -G warning and its quick fix", async () => {
   await code.see(".tab.dirty", "CMakeLists.txt");
   await code.command("File: Save All Files");
   await eventually(() => read("CMakeLists.txt").includes("-G"));
-  await code.open("blur.cu", 10);
-  await code.gone(".squiggly-warning");
+  await warning.waitFor({ state: "hidden" });
+  await code.open("blur.cu");
   await code.command("CUDA: Show This File's Compiler Flags");
   await code.see(".view-line", "-G");
   await code.command("View: Close All Editors");
