@@ -79,6 +79,8 @@ Restart the server after changing them."
 ;;;###autoload
 (define-derived-mode cudalens-cuda-mode c++-mode "CUDA"
   "Major mode for CUDA C++, used where `cuda-mode' is not installed."
+  ;; The Flymake back ends that C++ brings would run the project's Makefile.
+  (setq-local flymake-diagnostic-functions nil)
   (font-lock-add-keywords nil cudalens--font-lock-keywords))
 
 ;;;; Language clients

@@ -64,7 +64,7 @@
         lsp-headerline-breadcrumb-enable nil lsp-enable-dap-auto-configure nil)
   (visit "blur.cu")
   (lsp)
-  (eventually (lsp-diagnostics) (lsp--get-buffer-diagnostics))
+  (eventually (lsp--get-buffer-diagnostics))
   (check-editing)
   (check-debug-command (lambda (command) (lsp--execute-command (lsp--read-json (json-encode command))))))
 
