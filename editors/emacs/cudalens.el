@@ -98,12 +98,18 @@ Restart the server after changing them."
   "Return what the language server is told when it starts."
   `(:clientCommands ["cudalens.debug"] ,@cudalens-settings))
 
+(defun cudalens--decode (path)
+  "Return PATH as text, if it is UTF-8 bytes."
+  (if (multibyte-string-p path) path (decode-coding-string path 'utf-8)))
+
 (defun cudalens--setup-eglot ()
   "Tell eglot about the language server."
   (add-to-list 'eglot-server-programs
                `((,@(mapcar (lambda (mode) (list mode :language-id "cuda")) cudalens--cuda-modes)
                   ,@cudalens-extra-modes)
                  ,cudalens-program "lsp" :initializationOptions cudalens--initialization-options))
+  ;; The eglot of Emacs 30 leaves paths undecoded, and so drops the diagnostics of a file with accents.
+  (advice-add 'eglot-uri-to-path :filter-return #'cudalens--decode)
   ;; eglot has no table of client commands, and renamed this function in version 1.16.
   (if (fboundp 'eglot-execute)
       (advice-add 'eglot-execute :before-until #'cudalens--eglot-execute)

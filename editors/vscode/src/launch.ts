@@ -18,7 +18,8 @@ function launch(name: string, settings: Record<string, unknown>): vscode.DebugCo
 }
 
 function launchFile(file: vscode.Uri): vscode.DebugConfiguration {
-  return launch(path.basename(file.fsPath), { program: file.fsPath, cwd: path.dirname(file.fsPath) });
+  // The console shows the build.
+  return launch(path.basename(file.fsPath), { program: file.fsPath, cwd: path.dirname(file.fsPath), internalConsoleOptions: "openOnSessionStart" });
 }
 
 /** The ways to run a program: the folder's launch configurations, or else those that need none. */

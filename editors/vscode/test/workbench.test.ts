@@ -97,11 +97,10 @@ step("debugging: F5 on a lone file stops at a breakpoint", async () => {
 });
 
 step("debugging: a kernel's lens starts a session", async () => {
+  await code.command("Clear Console");
   await code.open("reduce.cu", lineOf("reduce.cu", "void reduce"));
   await code.click(".codelens-decoration a", "Debug");
   // With a GPU the session stops in the kernel. Without one, the program runs to its end.
-  await code.see(".statusbar.debugging");
-  await code.command("Debug Console: Focus on Debug Console View");
   await code.see(`${focusItem}, .repl .monaco-list-row`, /block \(0,0,0\)|first block/);
   await press("Shift+F5");
   await code.gone(".statusbar.debugging");

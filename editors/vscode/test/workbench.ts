@@ -27,6 +27,7 @@ const userSettings = {
   "debug.toolBarLocation": "docked",
   "files.autoSave": "off",
   "git.enabled": false,
+  "remote.autoForwardPorts": false,
 };
 
 export function write(file: string, content: string | object): void {
@@ -48,13 +49,13 @@ export class Workbench {
   private server?: ChildProcess;
   private browser?: Browser;
 
-  async start(...extensions: string[]): Promise<void> {
+  async start(): Promise<void> {
     const node = path.join(CODE_SERVER_PREFIX, "bin/node");
     const entry = [path.join(CODE_SERVER_PREFIX, "share/code-server/out/node/entry.js"), "--user-data-dir", SCRATCH, "--extensions-dir", path.join(SCRATCH, "extensions")];
     // VSCODE_CLI keeps this PATH, in place of a login shell's.
     const env = { ...process.env, VSCODE_CLI: "1", EXTENSIONS_GALLERY: "{}", PASSWORD: randomUUID() };
     write(path.join(SCRATCH, "User/settings.json"), userSettings);
-    execFileSync(node, [...entry, ...[VSIX, ...extensions].flatMap((vsix) => ["--install-extension", vsix])], { env });
+    execFileSync(node, [...entry, "--install-extension", VSIX], { env });
     const options = ["--bind-addr", "127.0.0.1:0", "--disable-telemetry", "--disable-update-check"];
     const server = (this.server = spawn(node, [...entry, ...options], { env, stdio: ["ignore", "pipe", "ignore"] }));
     let address: string | undefined;
