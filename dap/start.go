@@ -202,7 +202,7 @@ func (s *session) startProgram(ctx context.Context) error {
 	if c.Starts() {
 		err := s.debugger.Do(ctx, func(job *debugger.Job) error { return s.move(job, debugger.Begin) })
 		if err != nil {
-			return fmt.Errorf("%s did not start: %w %s", c.Program, sentence(err), machine.ExplainStart(s.debugger.LastWords()))
+			return fmt.Errorf("%s did not start: %w %s", c.Program, sentence(err), machine.ExplainStart(s.terminal.Opening()+s.debugger.LastWords()))
 		}
 		s.announceProcess(s.debugger.PID(), "launch")
 		return nil

@@ -115,6 +115,28 @@ func TestLaunchErrorsNameTheNextStep(t *testing.T) {
 	}
 }
 
+func TestPtraceRefused(t *testing.T) {
+	// A container's default filter does the same.
+	dir := tooltest.Project(t, map[string]string{"confine.c": `#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+int main(int argc, char **argv) {
+  struct sock_filter steps[] = {BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 0), BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_ptrace, 0, 1),
+    BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | 1), BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW)};
+  return prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) || prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &(struct sock_fprog){4, steps}) || execv(argv[1], argv + 1);
+}`})
+	tooltest.Run(t, dir, "gcc", "confine.c")
+	c := daptest.Connect(t, daptest.Command(t, dir+"/a.out"))
+	c.Launch(settings{"program": hostCpp.build(t)})
+	expectWords(t, c.Response(c.Send("configurationDone", nil)).Message, "refused ptrace", "SYS_PTRACE")
+
+	target := startOutside(t, "spinning", hostCpp.build(t), "spin")
+	c = daptest.Connect(t, daptest.Command(t, dir+"/a.out"))
+	expectWords(t, c.Response(c.Begin("attach", settings{"processId": target.Process.Pid})).Message, "not permitted", "SYS_PTRACE")
+}
+
 func TestWithoutCudaGDB(t *testing.T) {
 	bin := t.TempDir()
 	tooltest.Must(t, os.Symlink(tooltest.Need(t, "gdb"), bin+"/gdb"))
@@ -172,8 +194,8 @@ func TestEditorTerminal(t *testing.T) {
 }
 
 // startOutside runs a command as a user would from a shell, and waits until it has printed a line.
-func startOutside(t *testing.T, ready string, line ...string) (cmd *proc.Cmd, printed string) {
-	cmd = proc.Command(context.Background(), line[0], line[1:]...)
+func startOutside(t *testing.T, ready string, line ...string) *proc.Cmd {
+	cmd := proc.Command(context.Background(), line[0], line[1:]...)
 	output, err := cmd.StdoutPipe()
 	tooltest.Must(t, err)
 	cmd.Stderr = cmd.Stdout
@@ -181,15 +203,15 @@ func startOutside(t *testing.T, ready string, line ...string) (cmd *proc.Cmd, pr
 	t.Cleanup(func() { _, _ = proc.Signal(cmd, syscall.SIGKILL), cmd.Wait() })
 	for lines := bufio.NewScanner(output); lines.Scan(); {
 		if strings.Contains(lines.Text(), ready) {
-			return cmd, lines.Text()
+			return cmd
 		}
 	}
 	t.Fatalf("%s never printed %q", line[0], ready)
-	return nil, ""
+	return nil
 }
 
 func TestAttachAndDetach(t *testing.T) {
-	target, _ := startOutside(t, "spinning", hostCpp.build(t), "spin")
+	target := startOutside(t, "spinning", hostCpp.build(t), "spin")
 	pid := target.Process.Pid
 	c := daptest.Start(t)
 	c.Attach(settings{"processId": fmt.Sprint(pid)})
@@ -224,7 +246,7 @@ func TestGPUAttach(t *testing.T) {
 	c := daptest.OnGPU(t)
 	program, pid := launchesCu.build(t), os.Getpid()
 	if tooltest.Live() {
-		target, _ := startOutside(t, "waiting", "stdbuf", "-oL", program, "wait")
+		target := startOutside(t, "waiting", "stdbuf", "-oL", program, "wait")
 		pid = target.Process.Pid
 		defer func() {
 			if state := processState(pid); state != "R" && state != "S" {

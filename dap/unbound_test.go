@@ -38,13 +38,14 @@ func buildSmallKernel(t *testing.T, flags ...string) (dir string) {
 	return dir
 }
 
-func breakAtMark(t *testing.T, c *daptest.Client, path, mark string) (set godap.Breakpoint, summary string) {
+func breakAtMark(t *testing.T, c *daptest.Client, path, mark string) string {
 	t.Helper()
 	line := tooltest.Line(t, path, mark)
-	if set = c.Break(path, godap.SourceBreakpoint{Line: line})[0]; set.Line != line {
+	set := c.Break(path, godap.SourceBreakpoint{Line: line})[0]
+	if set.Line != line {
 		t.Errorf("the breakpoint at @%s moved from line %d to %d", mark, line, set.Line)
 	}
-	return set, fmt.Sprintf("verified=%v %s", set.Verified, set.Message)
+	return fmt.Sprintf("verified=%v %s", set.Verified, set.Message)
 }
 
 func TestBreakpointWithoutG(t *testing.T) {
@@ -58,7 +59,7 @@ func TestBreakpointWithoutG(t *testing.T) {
 		{"device", "verified=false", "without -G"},
 		{"kernel", "verified=false", "without -G", "Add -G at " + dir + "/compile_commands.json:"},
 	} {
-		_, summary := breakAtMark(t, c, dir+"/k.cu", step[0])
+		summary := breakAtMark(t, c, dir+"/k.cu", step[0])
 		expectWords(t, summary, step[1:]...)
 	}
 	c.Run()
@@ -69,7 +70,7 @@ func TestBreakpointWithoutG(t *testing.T) {
 func TestBreakpointWithLineInfoOnly(t *testing.T) {
 	c := daptest.Start(t)
 	c.Launch(settings{"program": reduceCu.build(t, "-g", "-lineinfo")})
-	_, summary := breakAtMark(t, c, reduceCu.path(), "call")
+	summary := breakAtMark(t, c, reduceCu.path(), "call")
 	expectWords(t, summary, "verified=false", "line info only")
 }
 
@@ -79,7 +80,7 @@ func TestBreakpointsInAFullDebugBuild(t *testing.T) {
 	expect := func(c *daptest.Client, path string, words ...string) {
 		t.Helper()
 		for _, mark := range []string{"device", "kernel"} {
-			_, summary := breakAtMark(t, c, path, mark)
+			summary := breakAtMark(t, c, path, mark)
 			expectWords(t, summary, append(words, "verified=false")...)
 		}
 	}
@@ -183,7 +184,7 @@ int main() {
 	tooltest.Run(t, dir, "nvcc", "-g", "-G", "k.cu")
 	c := daptest.Start(t)
 	c.Launch(settings{"program": dir + "/a.out"})
-	_, summary := breakAtMark(t, c, dir+"/k.cu", "device")
+	summary := breakAtMark(t, c, dir+"/k.cu", "device")
 	expectWords(t, summary, "verified=false")
 	breakOnFunctions(c, "sim::step")
 	c.Run()

@@ -72,7 +72,7 @@ func (p *Program) Judge(ctx context.Context, line Line) Verdict {
 		verdict.StrayFrom = where.Last + 1
 	}
 	landed, badCondition := landing(line, where)
-	withoutG := where.Device && !hasDeviceInfo && p.builtWithoutG(line, where)
+	withoutG := where.Device && !hasDeviceInfo && p.builtWithoutG(where)
 	// A __device__ function's host-side twin answers for its first and last lines.
 	if withoutG && where.DeviceOnly() && (landed == where.First || landed == where.Last) {
 		landed = 0
@@ -140,7 +140,7 @@ func landing(line Line, where site.Site) (landed int, badCondition bool) {
 }
 
 // builtWithoutG reports whether the program holds a file's device code with no debug info. Such code names no source.
-func (p *Program) builtWithoutG(line Line, where site.Site) bool {
+func (p *Program) builtWithoutG(where site.Site) bool {
 	for _, function := range p.functions {
 		if function.Kernel && slices.Contains(where.Kernels, function.BareName()) && function.Debug == fatbin.None {
 			return true

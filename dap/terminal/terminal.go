@@ -23,6 +23,7 @@ type Terminal struct {
 	mu      sync.Mutex
 	deliver func([]byte)
 	editor  io.Closer
+	opening []byte
 }
 
 // Open makes a terminal whose output goes to show, in whole characters and with the program's own line endings.
@@ -84,9 +85,20 @@ func (t *Terminal) forward(descriptor uintptr) bool {
 	var piece [32 << 10]byte
 	count, _ := unix.Read(int(descriptor), piece[:])
 	if count > 0 {
+		t.opening = append(t.opening, piece[:min(count, openingSize-len(t.opening))]...)
 		t.deliver(piece[:count])
 	}
 	return count > 0
+}
+
+const openingSize = 1024
+
+// Opening is the first of what was written, which for a program that could not start says why.
+func (t *Terminal) Opening() string {
+	t.Flush()
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return string(t.opening)
 }
 
 // Flush delivers what has been written so far, so that it is seen before a stop or an exit.

@@ -41,5 +41,5 @@ func ExplainStart(said string) string {
 	if strings.Contains(said, "ptrace") {
 		return "The system refused ptrace, which a debugger needs. " + containerFix + " Elsewhere, kernel.yama.ptrace_scope must be 0 or 1."
 	}
-	return strings.TrimSpace(said + " See its output in the debug console, and check that it starts from a shell.")
+	return "See its output, and check that it starts from a shell."
 }
