@@ -61,7 +61,10 @@ func (m *Macro) body() *macroBody {
 		if m.TakesArguments() {
 			m.parsed.readParams(&l)
 		}
-		m.parsed.tokens = l.all()
+		// nvcc obeys a #pragma that a macro expands to.
+		if tokens := l.all(); len(tokens) < 2 || tokens[0].Sym != '#' || tokens[1].Sym.String() != "pragma" {
+			m.parsed.tokens = tokens
+		}
 	})
 	return m.parsed
 }

@@ -46,7 +46,7 @@ type openFile struct {
 	// guard is the macro of an #ifndef that has enclosed everything so far; guardClosed is where its #endif ended.
 	guard       Sym
 	guardClosed int
-	started     bool
+	started, once bool
 	// includedAt is the directive in the main file that led here.
 	includedAt source.Span
 }
@@ -221,6 +221,7 @@ func (r *reader) pragma(tokens []Token) {
 	}
 	switch pragma, saved := tokens[0].Sym.String(), r.pushed[name]; {
 	case pragma == "once":
+		r.file.once = true
 		r.markRead(r.file.path, 0)
 	case pragma == "push_macro" && name.IsWord():
 		r.pushed[name] = append(saved, r.lookup(name))

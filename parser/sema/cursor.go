@@ -257,8 +257,12 @@ func preferred(refs []ref, side preproc.Side) []ref {
 			refs = kept
 		}
 	}
-	if host := slices.IndexFunc(refs, func(r ref) bool { return r.side()&preproc.Host != 0 }); host > 0 {
-		refs[0], refs[host] = refs[host], refs[0]
+	if refs[0].Kind == summary.NamespaceAlias {
+		// Of repeated aliases the latest is the nearest.
+		slices.Reverse(refs)
+	}
+	if device := slices.IndexFunc(refs, func(r ref) bool { return r.side()&preproc.Device != 0 }); device > 0 {
+		refs[0], refs[device] = refs[device], refs[0]
 	}
 	return refs
 }

@@ -27,7 +27,8 @@ func (f *File) CallAt(offset int) (Call, bool) {
 	}
 	// The text as written keeps the calls of macros.
 	c := f.unreadCaret(w, offset)
-	for open := enclosingOpener(c.source, c.next); open >= 0; open = enclosingOpener(c.source, open) {
+	const mostBrackets = 32
+	for open, n := enclosingOpener(c.source, c.next), 0; open >= 0 && n < mostBrackets; open, n = enclosingOpener(c.source, open), n+1 {
 		call := Call{Argument: argumentIndex(c.source, open, c.next), InConfig: c.source.At(open) == preproc.LaunchOpen}
 		if open > 0 && c.source.At(open) == '(' && c.source.At(open-1).IsName() {
 			if use, ok := f.useOf(w, open-1); ok && use.Entity != nil && use.Entity.Macro != nil && use.Entity.Macro.TakesArguments() {

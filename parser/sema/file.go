@@ -55,6 +55,7 @@ type File struct {
 
 	entities   map[*summary.Decl]*Entity
 	macros     map[*preproc.Macro]*Entity
+	lastMacros map[preproc.Sym]*preproc.Macro
 	owners     map[*syntax.Node]*Entity
 	blocks     map[*syntax.Node]*block
 	spaces     map[*summary.Space]*summary.Space

@@ -60,7 +60,7 @@ func (f *File) blockOf(node *syntax.Node, owner *Entity) *block {
 	}
 	var decls []*summary.Decl
 	switch s, start := node.Source, node.Start(); {
-	case node.Kind == "compound_statement" || node.Kind == "initializer_list" && s.At(node.End()-2) == ';':
+	case node.Kind == "compound_statement":
 		decls = statementLocals(node.Children())
 	case node.Kind == "lambda_expression":
 		decls = lambdaLocals(s, start)

@@ -258,12 +258,13 @@ func (f *File) convertsByUser(arg operand, to *Type) bool {
 	fits := func(from operand, param *Type) bool { return f.passingCost(from, param, false) < userCost }
 	return slices.ContainsFunc(f.conversions(arg.typ), func(r ref) bool { return fits(valueOf(f.typeOf(r.Entity, r.env)), to) }) ||
 		slices.ContainsFunc(f.constructors(to), func(r ref) bool {
-			return len(r.params()) > 0 && acceptsCount(r.Entity, 1) && !r.isExplicit() && fits(arg, f.typeOf(r.params()[0], r.env))
+			return len(r.params()) > 0 && acceptsCount(r.Entity, 1) && !r.writtenWith(preproc.Explicit) && fits(arg, f.typeOf(r.params()[0], r.env))
 		})
 }
 
-func (e *Entity) isExplicit() bool {
-	return slices.ContainsFunc(e.decl.Source.Tokens[e.decl.Start:e.decl.NameAt], func(t preproc.Token) bool { return t.Sym == preproc.Explicit })
+// writtenWith reports whether a keyword stands before the name in a declaration.
+func (e *Entity) writtenWith(keyword preproc.Sym) bool {
+	return slices.ContainsFunc(e.decl.Source.Tokens[e.decl.Start:e.decl.NameAt], func(t preproc.Token) bool { return t.Sym == keyword })
 }
 
 // conversions returns a class's conversion functions.

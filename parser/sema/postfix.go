@@ -159,8 +159,12 @@ func (c *cursor) resolved(o operand) operand {
 	}
 	r.guessed = r.guessed || len(o.refs) > 1 && r.side() != preproc.Both
 	result := f.load(r, c.values)
-	if o.object != nil && r.Kind == summary.Field && !r.Flags.Has(summary.Static) {
-		result.typ = result.typ.qualified(o.object.Const, o.object.Volatile)
+	if r.Kind == summary.Field && !r.Flags.Has(summary.Static) && !r.writtenWith(mutableKeyword) && f.typeOf(r.Entity, r.env).Kind != Reference {
+		if method := c.at.owner.function(); o.object != nil {
+			result.typ = result.typ.qualified(o.object.Const, o.object.Volatile)
+		} else if method != nil {
+			result.typ = result.typ.qualified(method.isConstMethod(), false)
+		}
 	}
 	return result
 }
@@ -301,6 +305,7 @@ func (c *cursor) invoke(callee operand) operand {
 			callee.object = f.thisType(c.here())
 		}
 		if watched {
+			callee.refs = calledFrom(callee.refs, c.at.owner.function())
 			f.call(callee, args, c.watch)
 			return c.stop()
 		}
@@ -316,6 +321,20 @@ func (c *cursor) invoke(callee operand) operand {
 		return valueOf(object.typ.decayed().Elem.element())
 	}
 	return unknownOperand
+}
+
+// calledFrom puts first the declarations that are written for the caller's execution space, so that they win a tie.
+func calledFrom(refs []ref, caller *Entity) []ref {
+	onDevice := caller != nil && caller.Flags.Has(summary.Device|summary.Global) && !caller.Flags.Has(summary.Host)
+	misfit := func(r ref) int {
+		if onDevice {
+			return int(preproc.Truth(!r.Flags.Has(summary.Device | summary.Global)))
+		}
+		return int(preproc.Truth(r.Flags&(summary.Host|summary.Device) == summary.Device))
+	}
+	refs = slices.Clone(refs)
+	slices.SortStableFunc(refs, func(a, b ref) int { return misfit(a) - misfit(b) })
+	return refs
 }
 
 func (c *cursor) construct(t *Type, inside *cursor) operand {

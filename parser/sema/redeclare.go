@@ -168,7 +168,10 @@ func (e *Entity) definition() *Entity {
 	if e.Flags.Has(summary.Definition) {
 		return e
 	}
-	all := e.redeclarations()
+	// The runtime declares cudaMalloc for the host and defines another for the device.
+	all := slices.DeleteFunc(slices.Clone(e.redeclarations()), func(other *Entity) bool {
+		return e.Flags&(summary.Host|summary.Device) == summary.Host && other.Flags&(summary.Host|summary.Device) == summary.Device
+	})
 	for _, other := range all {
 		if other.Flags.Has(summary.Definition) && other.Flags&summary.Specialization == e.Flags&summary.Specialization && other.isExplicitSpecialization() == e.isExplicitSpecialization() {
 			return other
@@ -182,18 +185,67 @@ func (e *Entity) definition() *Entity {
 
 // Definitions says where "go to definition" leads, best first, looking through the workspace when the File has only a declaration.
 func (e *Entity) Definitions(ctx context.Context) []source.Location {
-	e.file.begin()
-	definition, name := e.definition(), e.qualifiedName()
-	e.file.end()
-	if !definition.Flags.Has(summary.Definition) && !definition.Flags.Has(summary.Static) || definition.decl != nil && definition.decl.Parent != nil && !definition.Flags.Has(summary.Definition) {
+	definition, name, location := e.defined()
+	internal := definition.Flags.Has(summary.Static) && definition.Kind != summary.Method && definition.Kind != summary.Field
+	if !definition.Flags.Has(summary.Definition|summary.Shared) && !internal {
 		if elsewhere := definition.definitionsElsewhere(ctx, name); len(elsewhere) > 0 {
 			return elsewhere
 		}
 	}
-	if location := definition.Location(); location.Path != "" {
+	if location.Path != "" {
 		return []source.Location{location}
 	}
 	return nil
+}
+
+func (e *Entity) defined() (definition *Entity, qualifiedName string, location source.Location) {
+	defer e.file.begin().end()
+	definition = e.definition()
+	return definition, e.qualifiedName(), definition.spelledAt()
+}
+
+// spelledAt is the place of the name, in the body of a macro if that is where it is written.
+func (e *Entity) spelledAt() source.Location {
+	use := e.Location()
+	if e.decl == nil || e.decl.Name == 0 || !e.decl.Source.Tokens[e.decl.NameAt].Expanded() {
+		return use
+	}
+	text, err := e.file.Snapshot.Text(use.Path)
+	if err != nil || use.End > len(text) {
+		return use
+	}
+	const mostMacros = 200
+	names, macros := slices.Collect(preproc.Lex(text[use.Start:use.End], 0)), e.file.allMacros()
+	seen := map[preproc.Sym]bool{}
+	for i := 0; i < len(names) && len(seen) < mostMacros; i++ {
+		macro := macros[names[i].Sym]
+		if macro == nil || seen[names[i].Sym] {
+			continue
+		}
+		seen[names[i].Sym] = true
+		body := macro.Body()
+		for j, t := range body {
+			opens := j > 0 && (body[j-1].Sym == preproc.Namespace || body[j-1].Sym == preproc.Scope) || j == len(body)-1
+			if t.Sym == e.decl.Source.At(int(e.decl.NameAt)) && (e.Kind != summary.Namespace || opens) && macro.Path != "" {
+				return source.Location{Path: macro.Path, Span: source.Span{Start: t.Pos(), End: t.End()}}
+			}
+		}
+		names = append(names, body...)
+	}
+	return use
+}
+
+// allMacros has the last definition of every macro, whether or not it was undefined afterwards.
+func (f *File) allMacros() map[preproc.Sym]*preproc.Macro {
+	if f.lastMacros == nil {
+		f.lastMacros = map[preproc.Sym]*preproc.Macro{}
+		for binding := range f.translation.Bindings(len(f.Text)) {
+			if f.lastMacros[binding.Name] == nil {
+				f.lastMacros[binding.Name] = binding.On(preproc.Both)
+			}
+		}
+	}
+	return f.lastMacros
 }
 
 // definitionsElsewhere finds the definitions in other files of the program that e belongs to.

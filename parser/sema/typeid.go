@@ -11,6 +11,7 @@ import (
 
 var (
 	volatileKeyword = preproc.Intern("volatile")
+	mutableKeyword = preproc.Intern("mutable")
 	restrictKeyword = preproc.Intern("__restrict__")
 )
 

@@ -111,7 +111,7 @@ func (f *File) recordedMacro(use *Use) bool {
 		m := f.MacroUses[i]
 		use.Entity, use.Certainty, use.Calls = f.macroEntity(m.Macro), Exact, m.Macro.TakesArguments() && m.Extent.End > m.End
 		if m.OnHost != nil {
-			use.Entity, use.Others = f.macroEntity(m.OnHost), []*Entity{use.Entity}
+			use.Others = []*Entity{f.macroEntity(m.OnHost)}
 		}
 	}
 	if i, found := slices.BinarySearchFunc(f.Defines, use.Start, func(m *preproc.Macro, start int) int { return m.Start - start }); found {

@@ -26,7 +26,7 @@ func (s *scanner) looksDeclared(i int, condition bool) bool {
 		case first == preproc.Const, first == preproc.Using, first == preproc.Typedef, first == preproc.Typename, first == preproc.Namespace:
 			return true
 		}
-		return isClassKey(first) || isQualifier(first) || first < preproc.FirstName && specifierFlags[first] != 0
+		return isClassKey(first) || isQualifier(first)
 	}
 	i = s.SkipAttributes(s.SkipName(i))
 	if s.At(i) == '(' && (s.At(i+1) == '*' || s.At(i+1) == '&') && s.At(i+3) == ')' {
@@ -51,7 +51,7 @@ func (s *scanner) looksDeclared(i int, condition bool) bool {
 var otherQualifiers = [...]preproc.Sym{preproc.Intern("volatile"), preproc.Intern("register"), preproc.Intern("thread_local")}
 
 func isQualifier(sym preproc.Sym) bool {
-	return sym == preproc.Const || sym.IsCUDA() || sym == otherQualifiers[0] || sym == otherQualifiers[1] || sym == otherQualifiers[2]
+	return sym < preproc.FirstName && specifierFlags[sym] != 0 || sym == preproc.Const || sym.IsCUDA() || sym == otherQualifiers[0] || sym == otherQualifiers[1] || sym == otherQualifiers[2]
 }
 
 // Params returns the parameters, named or not, of the list that opens at a "(", and whether a C ellipsis ends it.

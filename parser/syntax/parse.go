@@ -145,6 +145,9 @@ func (r *rendering) attachBlocks(root *Node) {
 	}
 	for _, open := range r.blocks {
 		block := root.At(open)
+		if block.Kind == "expression_statement" && block.Start() == open && block.Parent.Is("compound_statement") {
+			block = block.Parent
+		}
 		if block.Start() != open || !block.Is("compound_statement", "initializer_list", "requirement_seq") {
 			parent := block
 			block = &Node{Kind: "compound_statement", Parent: parent, Source: r.Source, start: int32(open), depth: root.depth}
@@ -155,7 +158,10 @@ func (r *rendering) attachBlocks(root *Node) {
 				outer.end = max(outer.end, block.end)
 			}
 		}
-		block.unparsed, block.broken = new(sync.Once), false
+		if block.Kind == "initializer_list" && r.At(block.End()-2) == ';' {
+			block.Kind = "compound_statement"
+		}
+		block.unparsed, block.broken, block.children = new(sync.Once), false, nil
 	}
 }
 
@@ -164,7 +170,6 @@ func (n *Node) parseStatements() {
 	if s.At(end-1) == '}' {
 		end--
 	}
-	n.children = nil
 	for i := n.Start() + 1; i < end; {
 		after := min(max(s.skipStatement(i), i+1), end)
 		if s.At(i) != ';' {

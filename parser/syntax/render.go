@@ -227,6 +227,12 @@ func (r *rendering) renderBrace(open, end int) int {
 	switch {
 	case r.isBlock(open, after):
 		r.blocks = append(r.blocks, open)
+		if len(r.pieces) == 0 || r.At(open-1) == preproc.Else || r.At(open-1) == preproc.Do {
+			// The grammar would take bare empty braces for an initializer list.
+			r.emit("{;", open, open+1)
+			r.emit("}", after-1, after)
+			return after
+		}
 		return r.renderEmptyBraces(open, end)
 	case after-open > longTable && !slices.ContainsFunc(r.Tokens[open:after], func(t preproc.Token) bool { return t.Sym.IsName() }):
 		return r.renderEmptyBraces(open, end)
@@ -242,7 +248,7 @@ func (r *rendering) renderBrace(open, end int) int {
 // isBlock tells braces that hold statements from an initializer list.
 func (r *rendering) isBlock(open, after int) bool {
 	first := r.At(open + 1)
-	if before := r.At(open - 1); first != '}' && (before == preproc.Else || before == preproc.Const || before == ')' && first.IsWord() && r.At(r.Opener(open-1)-1) != preproc.Decltype) {
+	if before := r.At(open - 1); len(r.pieces) == 0 && r.context == Statement || first != '}' && (before == preproc.Else || before == preproc.Const || before == ')' && first.IsWord() && r.At(r.Opener(open-1)-1) != preproc.Decltype) {
 		return true
 	}
 	for i := open + 1; i < after; i = r.Skip(i) {
