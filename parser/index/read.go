@@ -36,6 +36,7 @@ func (s *Snapshot) Translate(path string) (*Translation, error) {
 	config.Implicit = s.implicitHeaders(config, text)
 	t := &Translation{Text: text, Unit: u, Result: preproc.Run(config, text)}
 	own := summary.Of(&t.Stream)
+	t.Problems = append(t.Problems, own.Source.Problems()...)
 	for _, segment := range store.used {
 		t.Outlines = append(t.Outlines, segment.outline())
 	}

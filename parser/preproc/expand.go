@@ -136,7 +136,12 @@ func (r *reader) overBudget() bool {
 	switch {
 	case r.work > MaxExpansionWork:
 		r.problem(r.use, "Macro expansion in this file passes the limit of %d tokens, so later macros are not expanded.", MaxExpansionWork)
-	case r.work-r.workAtUse > MaxExpansion:
+	case r.work-r.workAtUse > MaxExpansion>>min(r.runaways, 8):
+		// Each runaway halves the limit, so that many uses of one cost little more than the first.
+		if r.lastRunaway != r.use {
+			r.lastRunaway = r.use
+			r.runaways++
+		}
 		r.problem(r.use, "This macro expands past the limit of %d tokens and is ignored. Check it for runaway doubling.", MaxExpansion)
 		r.stream.Tokens = r.stream.Tokens[:min(r.outAtUse, len(r.stream.Tokens))]
 		for i := range r.frames {
@@ -267,7 +272,7 @@ func (r *reader) substitute(out, body []Token, c *invocation) []Token {
 			continue
 		case t.Sym == '#' && i+1 < len(body) && slices.Contains(c.body.params, body[i+1].Sym):
 			i++
-			out = append(out, Token{literal(strconv.Quote(Spell(c.argument(slices.Index(c.body.params, body[i].Sym))))), place})
+			out = append(out, Token{stringify(c.argument(slices.Index(c.body.params, body[i].Sym))), place})
 		case t.Sym == vaOpt && c.body.variadic:
 			end := closingParen(body, i+1)
 			if len(r.expandedArgument(c, len(c.body.params)-1)) > 0 && i+2 < end {
@@ -315,11 +320,24 @@ func (r *reader) expandedArgument(c *invocation, i int) []Token {
 	return c.expanded[i]
 }
 
+// longestMade bounds a token that # or ## makes, which could otherwise double at each level.
+const longestMade = 1 << 14
+
+func stringify(tokens []Token) Sym {
+	length := 0
+	for _, t := range tokens {
+		length += len(t.Sym.String()) + 1
+	}
+	if length > longestMade {
+		return emptyString
+	}
+	return literal(strconv.Quote(Spell(tokens)))
+}
+
 // paste joins out[at-1] and out[at] if they make one token.
 func paste(out []Token, at int, place uint32) []Token {
-	const longestPaste = 4096
 	l := lexer{text: []byte(out[at-1].Sym.String() + out[at].Sym.String())}
-	if len(l.text) > longestPaste {
+	if len(l.text) > longestMade {
 		return out
 	}
 	joined := l.next()

@@ -3,6 +3,7 @@ package preproc
 import (
 	"bytes"
 	"fmt"
+	"path/filepath"
 	"slices"
 
 	"cudalens/shared/source"
@@ -29,6 +30,8 @@ type reader struct {
 	// use is the outermost macro being expanded; workAtUse and outAtUse are the counts at its start.
 	use                 Token
 	workAtUse, outAtUse int
+	runaways            int
+	lastRunaway         Token
 
 	// consulted, probes and guesses are all that the output depends on.
 	consulted symSet
@@ -41,11 +44,13 @@ type reader struct {
 type openFile struct {
 	lexer
 	header
+	// index is its place in the stream's Files.
+	index        int
 	conditionals []conditional
 	outerSide    Side
 	// guard is the macro of an #ifndef that has enclosed everything so far; guardClosed is where its #endif ended.
-	guard       Sym
-	guardClosed int
+	guard         Sym
+	guardClosed   int
 	started, once bool
 	// includedAt is the directive in the main file that led here.
 	includedAt source.Span
@@ -75,10 +80,18 @@ func (r *reader) open(h header, text []byte, includedAt source.Span) {
 		return
 	}
 	r.stream.Files = append(r.stream.Files, StreamFile{Path: h.path, Base: base, Size: len(text)})
+	if nul := bytes.IndexByte(text, 0); nul >= 0 {
+		at := includedAt
+		if text = text[:nul]; r.file == nil && r.record != nil {
+			at = source.Span{Start: nul, End: nul + 1}
+		}
+		r.problems = append(r.problems, Problem{Span: at, Message: filepath.Base(h.path) + " has a NUL byte, so what follows is not C++ and is not read. If the file is UTF-16, save it as UTF-8."})
+	}
+	index := len(r.stream.Files) - 1
 	if r.file != nil {
 		r.outer = append(r.outer, r.file)
 	}
-	r.file = &openFile{lexer: lexer{text: text, base: base, blankLiterals: r.alone}, header: h, outerSide: r.side, includedAt: includedAt}
+	r.file = &openFile{lexer: lexer{text: text, base: base, blankLiterals: r.alone}, header: h, index: index, outerSide: r.side, includedAt: includedAt}
 }
 
 func (r *reader) readAll() {
@@ -223,6 +236,8 @@ func (r *reader) pragma(tokens []Token) {
 	case pragma == "once":
 		r.file.once = true
 		r.markRead(r.file.path, 0)
+	case pragma == "pack":
+		r.stream.Files[r.file.index].Packs = true
 	case pragma == "push_macro" && name.IsWord():
 		r.pushed[name] = append(saved, r.lookup(name))
 	case pragma == "pop_macro" && len(saved) > 0:

@@ -55,6 +55,8 @@ type Stream struct {
 type StreamFile struct {
 	Path       string
 	Base, Size int
+	// Packs says that the file has a "#pragma pack".
+	Packs bool
 }
 
 // expansion is the range of positions that a macro's name and arguments cover.

@@ -65,6 +65,8 @@ type operand struct {
 	// param is set when the expression is just a template parameter whose value is not known.
 	param *Type
 	space *summary.Space
+	// named is the declared type of the variable or member that the expression names, if it names one.
+	named *Type
 
 	refs []ref
 	name preproc.Sym
@@ -123,7 +125,9 @@ func (c *cursor) take(sym preproc.Sym) bool {
 // group passes the brackets that open here and returns a cursor for what is inside.
 func (c *cursor) group() *cursor {
 	open := c.i
+	const tokensPerStep = 32
 	c.i = min(c.source.SkipGroup(open), c.end)
+	c.file.steps -= (c.i - open) / tokensPerStep
 	if last := c.source.At(c.i - 1); c.i > open+1 && (last == ')' || last == ']' || last == '}') {
 		return c.sub(open+1, c.i-1)
 	}
@@ -463,7 +467,7 @@ func (c *cursor) packNames() (names []preproc.Sym) {
 	}
 	for i := c.i; i < c.end; i++ {
 		name := c.source.At(i)
-		if !name.IsName() || i+1 < c.end && c.source.At(i+1) == preproc.Ellipsis && c.at.owner.Kind != summary.Parameter || c.source.At(i-2) == preproc.Ellipsis && c.source.At(i-1) == '(' {
+		if !name.IsName() || i+1 < c.end && c.source.At(i+1) == preproc.Ellipsis && c.at.owner.Kind != summary.Parameter || i-2 >= c.i && c.source.At(i-2) == preproc.Ellipsis && c.source.At(i-1) == '(' {
 			continue
 		}
 		names = append(names, name)

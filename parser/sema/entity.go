@@ -34,6 +34,7 @@ type facts struct {
 	ellipsis               bool
 	// ownTemplateParams is where those of the last template head start.
 	ownTemplateParams int
+	members           map[preproc.Sym][]*summary.Decl
 	home              lazy[home]
 	redeclarations    lazy[[]*Entity]
 	specializations   lazy[[]*Entity]

@@ -51,7 +51,7 @@ func (f *File) layoutOf(t *Type) layout {
 		}
 		return f.layoutOf(underlying)
 	case ClassType:
-		if def := f.define(t.instance); !def.guessed && def.class.decl.BodyAt > 0 {
+		if def := f.define(t.instance); !def.guessed && def.class.decl.BodyAt > 0 && !def.class.decl.Source.FileOf(def.class.decl.Start).Packs {
 			return f.classLayout(def)
 		}
 	}

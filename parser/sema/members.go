@@ -82,7 +82,7 @@ func (f *File) classMember(t *Type, name preproc.Sym, unqualified bool) []ref {
 }
 
 func (f *File) declaredIn(class *Entity, env *Bindings, name preproc.Sym) (refs []ref) {
-	for d := range ownMembers(class.decl) {
+	for d := range class.membersNamed(name) {
 		switch {
 		case d.Name != name || !isFoundByName(d):
 		case d.Kind != summary.Using:
@@ -92,6 +92,21 @@ func (f *File) declaredIn(class *Entity, env *Bindings, name preproc.Sym) (refs 
 		}
 	}
 	return refs
+}
+
+// membersNamed yields at least the members of a name. A large class or enum gets an index.
+func (e *Entity) membersNamed(name preproc.Sym) iter.Seq[*summary.Decl] {
+	const large = 64
+	if len(e.decl.Members()) < large {
+		return ownMembers(e.decl)
+	}
+	if e.known().members == nil {
+		e.facts.members = map[preproc.Sym][]*summary.Decl{}
+		for d := range ownMembers(e.decl) {
+			e.facts.members[d.Name] = append(e.facts.members[d.Name], d)
+		}
+	}
+	return slices.Values(e.facts.members[name])
 }
 
 func inheritsConstructors(using *summary.Decl) bool {

@@ -40,11 +40,16 @@ func (e *Entity) Occurrences(ctx context.Context, workspace bool) ([]Occurrence,
 			return nil, err
 		}
 		pending = s.files()
+		for place := range s.places {
+			if f.Snapshot.IsScanned(place.Path) && !slices.Contains(pending, place.Path) {
+				pending = append(pending, place.Path)
+			}
+		}
 	}
 	for file := f; ; {
 		pending = slices.DeleteFunc(pending, func(path string) bool { return s.searchIn(ctx, file, path) })
 		if err := ctx.Err(); err != nil || len(pending) == 0 {
-			slices.SortStableFunc(s.found, func(a, b Occurrence) int { return cmp.Compare(a.Path, b.Path) })
+			slices.SortStableFunc(s.found, func(a, b Occurrence) int { return cmp.Or(cmp.Compare(a.Path, b.Path), a.Start-b.Start) })
 			return s.found, err
 		}
 		next, err := Open(ctx, f.Snapshot, pending[0])
@@ -136,8 +141,10 @@ func (s *search) searchIn(ctx context.Context, file *File, path string) bool {
 		}
 		s.found = append(s.found, occurrence)
 	}
-	if s.target.isLocal() && path == file.Path {
-		s.found = append(s.found, file.usesByMacros(s.target, s.name)...)
+	for _, use := range file.usesByMacros(path, s.name, scope) {
+		if s.matches(ctx, use.Entity) {
+			s.found = append(s.found, Occurrence{Path: path, Use: use, In: use.in.function()})
+		}
 	}
 	return true
 }
@@ -155,25 +162,27 @@ func (s *search) scope() source.Span {
 	return source.Span{End: source.MaxFileSize}
 }
 
-// usesByMacros finds the uses of a local that macros' bodies make. Each lies at the macro's use, and is never Exact.
-func (f *File) usesByMacros(local *Entity, name preproc.Sym) (found []Occurrence) {
-	if local.decl == nil || local.decl.Source != f.own.Source {
-		return nil
-	}
-	owner := local.treeOwner()
-	for i := owner.decl.Start; i < owner.decl.End; i++ {
-		if t := f.own.Source.Tokens[i]; t.Sym == name && t.Expanded() {
-			use := Use{Span: f.own.Source.Location(i, i+1).Span, Name: local.Name}
-			func() {
-				defer f.begin().end()
-				f.resolveKept(&use, f.own, i)
-			}()
-			if use.Certainty = Likely; use.Entity == local {
-				found = append(found, Occurrence{Path: f.Path, Use: use, In: owner.function()})
-			}
+// usesByMacros resolves a name where macros' bodies, or pasting, produce it in a text. Each use lies on the macro's
+// name and is only Likely, since the name cannot be edited there.
+func (f *File) usesByMacros(path string, name preproc.Sym, within source.Span) (uses []Use) {
+	defer f.begin().end()
+	w := f.written(path)
+	for i, t := range w.outline.Source.Tokens {
+		offset := t.Pos() - w.base
+		if t.Sym != name || !t.Expanded() || offset >= len(w.text) || !within.Contains(offset) || len(uses) > 0 && uses[len(uses)-1].Start == offset {
+			continue
+		}
+		use := Use{Span: source.Span{Start: offset, End: offset}, Name: name.String()}
+		for use.End < len(w.text) && preproc.IsWordByte(w.text[use.End]) {
+			use.End++
+		}
+		f.steps = f.budget
+		if f.resolveKept(&use, w.outline, i); use.Entity != nil {
+			use.Certainty = Likely
+			uses = append(uses, use)
 		}
 	}
-	return found
+	return uses
 }
 
 // mayMatch reports whether a use that did not resolve to the target could still mean it.

@@ -192,7 +192,7 @@ func (f *File) variableInstance(r ref, args []*Type) ref {
 // load returns a variable's or enumerator's type and, if asked, its value.
 func (f *File) load(r ref, values bool) operand {
 	result := lvalueOf(f.typeOf(r.Entity, r.env).guessedIf(r.guessed))
-	result.lvalue = r.Kind.IsObject()
+	result.lvalue, result.named = r.Kind.IsObject(), f.typeOf(r.Entity, r.env).guessedIf(r.guessed)
 	if bound := r.env.argument(r.Entity); bound != nil && bound.Kind == valueArg {
 		return result.withValue(bound.Len, !r.guessed)
 	} else if r.Kind == summary.ValueParameter {

@@ -73,7 +73,7 @@ func (e *Entity) namesakes() (found []*Entity) {
 		return nil
 	}
 	if h.entity != nil {
-		for _, d := range h.entity.decl.Members() {
+		for d := range h.entity.membersNamed(e.decl.Name) {
 			if d.Name == e.decl.Name && !d.Flags.Has(summary.Friend) {
 				found = append(found, f.entity(d))
 			}
@@ -216,6 +216,9 @@ func (e *Entity) spelledAt() source.Location {
 	}
 	const mostMacros = 200
 	names, macros := slices.Collect(preproc.Lex(text[use.Start:use.End], 0)), e.file.allMacros()
+	if len(names) > 0 {
+		use.End = use.Start + names[0].End()
+	}
 	seen := map[preproc.Sym]bool{}
 	for i := 0; i < len(names) && len(seen) < mostMacros; i++ {
 		macro := macros[names[i].Sym]

@@ -11,7 +11,7 @@ import (
 
 var (
 	volatileKeyword = preproc.Intern("volatile")
-	mutableKeyword = preproc.Intern("mutable")
+	mutableKeyword  = preproc.Intern("mutable")
 	restrictKeyword = preproc.Intern("__restrict__")
 )
 
@@ -207,14 +207,11 @@ func (c *cursor) decltype() *Type {
 	if c.peek() == preproc.Auto {
 		return autoType
 	}
-	if c.source.SkipName(c.i) == c.end && c.startsName() {
-		start := c.i
-		if name := c.name(nil); name.class == nameOperand && len(name.refs) > 0 && name.refs[0].Kind.IsObject() {
-			return c.file.typeOf(name.refs[0].Entity, name.refs[0].env).guessedIf(name.refs[0].guessed)
-		}
-		c.i = start
+	result := c.expression()
+	if result.named != nil && c.source.At(c.end-1) != ')' {
+		return result.named
 	}
-	return c.expression().declared()
+	return result.declared()
 }
 
 // declaratorStart returns where the declarator of a declaration's name starts.

@@ -86,7 +86,7 @@ func (f *File) writtenTokens(path string) (*writtenText, []preproc.Token) {
 // useOf resolves one of a text's tokens as written.
 func (f *File) useOf(w *writtenText, i int) (Use, bool) {
 	t := w.tokens().Tokens[i]
-	if !t.Sym.IsName() && t.Sym != preproc.Operator {
+	if !t.Sym.IsName() && t.Sym != preproc.Operator || w.isExcessive(i) {
 		return Use{}, false
 	}
 	use := Use{Span: source.Span{Start: t.Pos(), End: t.End()}, Name: t.Sym.String()}

@@ -21,6 +21,8 @@ type writtenText struct {
 	// kept are the tokens that came from the file itself, in order of position. A macro's argument may be there twice.
 	kept []int32
 	raw  *syntax.Source
+	// excesses are the ranges of raw that pass a limit, where no name is resolved.
+	excesses []syntax.Excess
 	// macros has the definitions, latest first, of each name in the text.
 	macros map[preproc.Sym][]*preproc.Macro
 }
@@ -63,8 +65,14 @@ func newWrittenText(file preproc.StreamFile, text []byte, outline *summary.Outli
 func (w *writtenText) tokens() *syntax.Source {
 	if w.raw == nil {
 		w.raw = &syntax.Source{Stream: &preproc.Stream{Tokens: slices.Collect(preproc.Lex(w.text, 0))}}
+		w.excesses = w.raw.Excesses()
 	}
 	return w.raw
+}
+
+func (w *writtenText) isExcessive(token int) bool {
+	i := sort.Search(len(w.excesses), func(i int) bool { return w.excesses[i].End > token })
+	return i < len(w.excesses) && w.excesses[i].Start <= token
 }
 
 // firstFrom returns the index in kept of the first token that starts at or after an offset.

@@ -9,13 +9,6 @@ import (
 	"cudalens/parser/preproc"
 )
 
-const (
-	// MaxStatementTokens bounds one declaration or statement, not counting blocks and tables of literals.
-	MaxStatementTokens = 50_000
-	// maxWasted is the time after which a stream that keeps failing to parse is taken for something other than C++.
-	maxWasted = 2 * time.Second
-)
-
 // Context says what a range of tokens is expected to be.
 type Context uint8
 

@@ -68,15 +68,11 @@ import "C"
 import (
 	"runtime"
 	"sync"
-	"time"
 	"unsafe"
 
 	_ "github.com/smacker/go-tree-sitter"     // The parser's C code.
 	_ "github.com/smacker/go-tree-sitter/cpp" // The grammar's.
 )
-
-// parseTimeout stops error recovery that has gone astray. No statement of real code comes near it.
-const parseTimeout = time.Second
 
 // flatNode is a node with byte offsets in rendered text.
 type flatNode struct {

@@ -1,0 +1,81 @@
+package syntax
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"cudalens/parser/preproc"
+)
+
+const (
+	// MaxStatementTokens bounds one declaration or statement, not counting blocks and tables of literals.
+	MaxStatementTokens = 50_000
+	// maxStrays is the number of characters such as "@" above which a file is taken for something other than C++.
+	maxStrays = 1000
+	// parseTimeout stops error recovery that has gone astray. No statement of real code comes near it.
+	parseTimeout = time.Second
+	// maxWasted is the time spent on failed parses after which a stream is parsed no more.
+	maxWasted = 2 * time.Second
+)
+
+// Excess is a range of tokens that passes one of the parser's limits.
+type Excess struct {
+	Start, End int
+	Message    string
+}
+
+var (
+	tooDeep = fmt.Sprintf("Brackets nest deeper than the limit of %d, so what is inside is not analysed. Split the construct.", preproc.MaxNesting)
+	tooLong = fmt.Sprintf("This statement passes the limit of %d tokens, so it is not analysed. Split it.", MaxStatementTokens)
+	notCode = fmt.Sprintf("This is not C++: it has %d stray characters up to here. Exclude the file in the settings if it holds data.", maxStrays)
+)
+
+// Excesses returns, in order, the ranges that pass a limit.
+func (s *Source) Excesses() (found []Excess) {
+	// Braces are counted apart, so that a round bracket left open in one statement does not count against the next.
+	braces, brackets, names, strays, statement := 0, 0, 0, 0, 0
+	for i, t := range s.Tokens {
+		switch sym := t.Sym; {
+		case sym.IsName():
+			names++
+		case sym == '{':
+			braces++
+		case sym == '}':
+			braces = max(braces-1, 0)
+		case sym == '(' || sym == '[':
+			brackets++
+		case sym == ')' || sym == ']':
+			brackets = max(brackets-1, 0)
+		case sym == ';' || sym == '#' || sym == ',' && brackets == 0 && s.At(i-2) == '=':
+			brackets, names, statement = 0, 0, i+1
+		case sym < preproc.FirstName && classes[sym] == stray && sym != '#' && sym != preproc.Paste:
+			if strays++; strays == maxStrays {
+				return append(found, Excess{i, len(s.Tokens), notCode})
+			}
+		}
+		excess := Excess{i, i + 1, tooDeep}
+		if max(braces, brackets) <= preproc.MaxNesting {
+			if excess.Start, excess.Message = statement, tooLong; 2*names < MaxStatementTokens {
+				continue
+			}
+		}
+		if last := len(found) - 1; last >= 0 && found[last].End >= excess.Start {
+			found[last].End = excess.End
+		} else {
+			found = append(found, excess)
+		}
+	}
+	return found
+}
+
+// Problems reports where the stream's first file first passes each limit.
+func (s *Source) Problems() (problems []preproc.Problem) {
+	for _, excess := range s.Excesses() {
+		reported := slices.ContainsFunc(problems, func(p preproc.Problem) bool { return p.Message == excess.Message })
+		if at := s.Location(excess.Start, excess.Start+1); !reported && at.Path == s.Files[0].Path {
+			problems = append(problems, preproc.Problem{Span: at.Span, Message: excess.Message})
+		}
+	}
+	return problems
+}
