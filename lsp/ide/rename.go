@@ -132,7 +132,7 @@ func (r renaming) checkOccurrence(o sema.Occurrence) error {
 		return r.refuse(at, "it is used outside the project")
 	case document.Slice(o.Span) != r.oldName:
 		return r.refuse(at, "a macro builds the name")
-	case o.Certainty != sema.Exact && o.Node == nil:
+	case o.Certainty != sema.Exact && o.Unread:
 		return r.refuse(at, "a macro or inactive code may or may not mean it")
 	case o.Certainty != sema.Exact:
 		return r.refuse(at, "a template argument or an overload decides whether it is meant")

@@ -132,11 +132,14 @@ func (r *reader) expand(name Token, macro *Macro, binding Binding) bool {
 	return true
 }
 
+// mostRunaways is how often the limit on one expansion is halved.
+const mostRunaways = 8
+
 func (r *reader) overBudget() bool {
 	switch {
 	case r.work > MaxExpansionWork:
 		r.problem(r.use, "Macro expansion in this file passes the limit of %d tokens, so later macros are not expanded.", MaxExpansionWork)
-	case r.work-r.workAtUse > MaxExpansion>>min(r.runaways, 8):
+	case r.work-r.workAtUse > MaxExpansion>>min(r.runaways, mostRunaways):
 		// Each runaway halves the limit, so that many uses of one cost little more than the first.
 		if r.lastRunaway != r.use {
 			r.lastRunaway = r.use

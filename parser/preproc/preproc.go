@@ -162,6 +162,7 @@ func (r *Result) Expand(tokens []Token, offset int) *Stream {
 	for _, binding := range slices.Backward(slices.Collect(r.Bindings(offset))) {
 		reader.macros.set(binding)
 	}
+	reader.runaways = mostRunaways
 	reader.open(header{}, nil, source.Span{})
 	result.Tokens = reader.expandAll(nil, tokens)
 	for i := range result.Tokens {

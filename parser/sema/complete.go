@@ -9,6 +9,7 @@ import (
 	"cudalens/parser/preproc"
 	"cudalens/parser/summary"
 	"cudalens/parser/syntax"
+	"cudalens/shared/source"
 )
 
 // Candidate is a name on offer. Distance is 0 for the innermost scope or the class itself, and grows outwards and through bases.
@@ -76,18 +77,36 @@ func (f *File) MembersAt(offset int) (members []Candidate, operator string) {
 	if w.scope.class == namespaceOperand {
 		return f.spaceMembers(nil, f.withNominated([]*summary.Space{w.scope.space}, w.scope.space), 0, nil), operator
 	}
-	return f.classMembers(f.likelyType(w.scope.typ), c.at, operator != "::", nil), operator
+	t := f.likelyType(w.scope.typ)
+	if t.isOpaque() && (w.scope.object == nil || w.scope.object.Kind != ClassType) {
+		return f.writtenAfter(c.source, token), operator
+	}
+	return f.classMembers(t, c.at, operator != "::", nil), operator
 }
 
-// likelyType stands a template parameter's default in for it.
+// likelyType is the class whose members are worth offering for a type or a template's bare name.
 func (f *File) likelyType(t *Type) *Type {
-	switch {
-	case t.Kind == Dependent && t.Entity.decl.OpenAt > 0:
-		return f.defaultArgument(t.Entity, nil)
-	case t.Kind == templateArg && t.Entity.Kind == summary.Class:
+	if t.Kind == templateArg && t.Entity.Kind == summary.Class {
 		return f.selfType(t.Entity, t.env)
 	}
-	return t
+	return f.presumed(t)
+}
+
+// writtenAfter offers, for an object whose type is not known, the names that follow the same name and operator elsewhere in the file.
+func (f *File) writtenAfter(s *syntax.Source, operator int) (members []Candidate) {
+	raw, seen := f.written(f.Path).tokens(), map[preproc.Sym]bool{}
+	for i, t := range raw.Tokens {
+		same := raw.At(i-1) == s.At(operator) && raw.At(i-2) == s.At(operator-1) && raw.At(i-2).IsName()
+		if !same || !t.Sym.IsName() || seen[t.Sym] || raw.Tokens[i-1].Pos() == s.Tokens[operator].Pos() {
+			continue
+		}
+		symbol := summary.Symbol{Name: t.Sym.String(), Kind: summary.Field, Location: source.Location{Path: f.Path, Span: source.Span{Start: t.Pos(), End: t.End()}}}
+		if raw.At(i+1) == '(' {
+			symbol.Kind = summary.Method
+		}
+		seen[t.Sym], members = true, append(members, Candidate{Entity: f.symbolEntity(symbol)})
+	}
+	return members
 }
 
 func isOffered(d *summary.Decl) bool {

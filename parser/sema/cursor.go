@@ -223,9 +223,9 @@ func (c *cursor) find(name preproc.Sym, scope *operand, object *Type, wanted wan
 	case scope != nil && scope.class == namespaceOperand:
 		refs = wanted.filter(f.qualifiedLookup(scope.space, name))
 	case scope != nil:
-		refs = wanted.filter(f.member(scope.typ, name, false))
+		refs = wanted.filter(f.member(f.presumed(scope.typ), name, false))
 	case object != nil:
-		refs = wanted.filter(f.member(object, name, false))
+		refs = wanted.filter(f.member(f.presumed(object), name, false))
 	}
 	if scope == nil && len(refs) == 0 && (object == nil || wanted == wantScope) {
 		refs = f.lookup(name, c.here(), wanted, c.hidden)
@@ -234,6 +234,14 @@ func (c *cursor) find(name preproc.Sym, scope *operand, object *Type, wanted wan
 		refs = f.inDependentBases(name, c.here(), wanted)
 	}
 	return preferred(refs, c.source.Tokens[c.i].Side())
+}
+
+// presumed stands a template parameter's default in for it, as a guess.
+func (f *File) presumed(t *Type) *Type {
+	if t.Kind == Dependent && !t.deducible && t.Entity.decl.OpenAt > 0 {
+		return memoized(f, f.types, entityIn{entity: t.Entity}, unknown, func() *Type { return f.defaultArgument(t.Entity, nil).guessedIf(true) })
+	}
+	return t
 }
 
 // inDependentBases finds what some compilers accept although the language does not.

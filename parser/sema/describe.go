@@ -17,7 +17,7 @@ func (e *Entity) Signature() string {
 	case e.Macro != nil:
 		return e.Macro.Definition()
 	case d == nil:
-		return e.Name
+		return e.symbol.signature
 	case e.Kind == summary.Namespace:
 		return "namespace " + e.Name
 	}

@@ -22,10 +22,17 @@ type Entity struct {
 	id   uint64
 	// decl is nil for a macro, a label, and a guess from the workspace index, of which only symbol is known.
 	decl   *summary.Decl
-	symbol *summary.Symbol
+	symbol *description
 	// outer is the class, enum, function or template in whose text the declaration stands; nil in a namespace.
 	outer *Entity
 	facts *facts
+}
+
+// description is all that is known of an entity with no declaration at hand.
+type description struct {
+	summary.Symbol
+	extent    source.Location
+	signature string
 }
 
 // facts are what has been worked out about an entity.
@@ -71,7 +78,7 @@ func (f *File) macroEntity(m *preproc.Macro) *Entity {
 }
 
 func (f *File) symbolEntity(symbol summary.Symbol) *Entity {
-	return &Entity{Name: symbol.Name, Kind: symbol.Kind, Flags: symbol.Flags, file: f, symbol: &symbol}
+	return &Entity{Name: symbol.Name, Kind: symbol.Kind, Flags: symbol.Flags, file: f, symbol: &description{symbol, symbol.Location, symbol.Name}}
 }
 
 func (e *Entity) known() *facts {
@@ -142,7 +149,7 @@ func (e *Entity) Extent() source.Location {
 	case e.Macro != nil:
 		return e.Macro.Extent()
 	case e.decl == nil:
-		return e.symbol.Location
+		return e.symbol.extent
 	}
 	extent, name := e.decl.Source.Location(e.decl.Start, e.decl.End), e.Location()
 	if extent.Path != name.Path {
@@ -239,7 +246,7 @@ func (e *Entity) tree() *syntax.Node {
 // Node is the declaring node: function_definition, declaration, field_declaration, parameter_declaration and so on.
 func (e *Entity) Node() *syntax.Node {
 	defer e.file.begin().end()
-	if e.decl == nil {
+	if e.decl == nil || e.Kind == summary.Namespace {
 		return nil
 	}
 	node := e.tree()

@@ -106,7 +106,7 @@ func (f *File) TypeOf(node *syntax.Node) *Type {
 		return unknown
 	}
 	t, isType := c.typeID()
-	if !isType || c.peek() != 0 {
+	if !isType || c.peek() != 0 || node.Is("call_expression", "subscript_expression") {
 		c.i = node.Start()
 		if t = c.expression().typ; c.peek() != 0 {
 			return unknown
@@ -200,7 +200,7 @@ func (f *File) FunctionAt(offset int) *Entity {
 func (f *File) NodeAt(offset int) *syntax.Node {
 	defer f.begin().end()
 	at := f.placeOf(offset)
-	if at.owner == nil {
+	if at.owner == nil || at.owner.Kind == summary.Namespace {
 		return nil
 	}
 	node := at.owner.tree().At(at.pos)

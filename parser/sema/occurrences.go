@@ -11,7 +11,8 @@ import (
 	"cudalens/shared/source"
 )
 
-// Occurrence is a use in some file. In is the enclosing function, or nil.
+// Occurrence is a use in some file. In is the enclosing function, or nil. So that the files that were searched can be
+// freed, there is no Node, and the entities of other Files only describe themselves.
 type Occurrence struct {
 	Path string
 	Use
@@ -25,8 +26,9 @@ type search struct {
 	places map[source.Location]bool
 	// linked says that another file can declare the same thing without sharing a header.
 	linked bool
-	// verdicts remembers the entities of the File being searched.
+	// verdicts and detached remember the entities of the File being searched.
 	verdicts map[*Entity]bool
+	detached map[*Entity]*Entity
 	found    []Occurrence
 }
 
@@ -54,7 +56,9 @@ func (e *Entity) Occurrences(ctx context.Context, workspace bool) ([]Occurrence,
 		}
 		next, err := Open(ctx, f.Snapshot, pending[0])
 		if err == nil {
-			file, s.verdicts = next, map[*Entity]bool{}
+			file = next
+			clear(s.verdicts)
+			clear(s.detached)
 			s.searchIn(ctx, file, pending[0])
 		}
 		pending = pending[1:]
@@ -67,7 +71,7 @@ func (e *Entity) confined() bool {
 }
 
 func newSearch(e *Entity) *search {
-	s := &search{target: e, places: map[source.Location]bool{}, verdicts: map[*Entity]bool{}}
+	s := &search{target: e, places: map[source.Location]bool{}, verdicts: map[*Entity]bool{}, detached: map[*Entity]*Entity{}}
 	s.name = preproc.Intern(strings.TrimPrefix(e.Name, "~"))
 	if e.decl != nil && e.decl.Source.At(int(e.decl.NameAt)) == preproc.Operator {
 		s.name = preproc.Operator
@@ -135,18 +139,36 @@ func (s *search) searchIn(ctx context.Context, file *File, path string) bool {
 		if !exact {
 			use.Certainty = min(use.Certainty, Likely)
 		}
-		occurrence := Occurrence{Path: path, Use: use, In: use.in.function()}
-		if occurrence.In == use.Entity && use.Declares {
-			occurrence.In = nil
-		}
-		s.found = append(s.found, occurrence)
+		s.add(path, use)
 	}
 	for _, use := range file.usesByMacros(path, s.name, scope) {
 		if s.matches(ctx, use.Entity) {
-			s.found = append(s.found, Occurrence{Path: path, Use: use, In: use.in.function()})
+			s.add(path, use)
 		}
 	}
 	return true
+}
+
+func (s *search) add(path string, use Use) {
+	in := use.in.function()
+	if in == use.Entity && use.Declares {
+		in = nil
+	}
+	use.Entity, use.Others, use.Node, use.in = s.detach(use.Entity), nil, nil, nil
+	s.found = append(s.found, Occurrence{Path: path, Use: use, In: s.detach(in)})
+}
+
+func (s *search) detach(e *Entity) *Entity {
+	if e == nil || e.file == s.target.file {
+		return e
+	}
+	if s.detached[e] == nil {
+		container := strings.TrimSuffix(strings.TrimSuffix(e.QualifiedName(), e.Name), "::")
+		copied := s.target.file.symbolEntity(summary.Symbol{Name: e.Name, Container: container, Kind: e.Kind, Flags: e.Flags, Location: e.Location()})
+		copied.Macro, copied.symbol.extent, copied.symbol.signature = e.Macro, e.Extent(), e.Signature()
+		s.detached[e] = copied
+	}
+	return s.detached[e]
 }
 
 func (f *File) includes(path string) bool {
@@ -194,7 +216,7 @@ func (s *search) mayMatch(ctx context.Context, use Use) bool {
 	case target.isLocal() && (target.decl == nil || target.decl.Parent == nil) || target.Kind == summary.Macro:
 		return !use.member
 	case target.Kind == summary.Field || target.Kind == summary.Method:
-		return use.member || use.Node == nil
+		return use.member || use.Unread
 	}
 	return !use.member || s.target.QualifiedName() != s.target.Name
 }

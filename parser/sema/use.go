@@ -22,8 +22,9 @@ type Use struct {
 	Certainty Certainty
 	// Declares, Writes, Calls and Launches say what the use does. A launch is also a call.
 	Declares, Writes, Calls, Launches bool
-	// Node is nil in directives, inactive code and dropped macro arguments.
-	Node *syntax.Node
+	// Unread marks a name in a directive, in inactive code or in a dropped macro argument. It has no Node.
+	Unread bool
+	Node   *syntax.Node
 
 	// member says that the name follows ".", "->" or "::", and in is the declaration around it.
 	member bool
@@ -101,7 +102,9 @@ func (f *File) useOf(w *writtenText, i int) (Use, bool) {
 			}
 		}
 	default:
-		return use, f.resolveUnread(&use, w, i)
+		use.Unread = true
+		isName := f.resolveUnread(&use, w, i)
+		return use, isName
 	}
 	return use, true
 }

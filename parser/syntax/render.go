@@ -236,6 +236,8 @@ func (r *rendering) renderBrace(open, end int) int {
 		return r.renderEmptyBraces(open, end)
 	case after-open > longTable && !slices.ContainsFunc(r.Tokens[open:after], func(t preproc.Token) bool { return t.Sym.IsName() }):
 		return r.renderEmptyBraces(open, end)
+	case after-open > 2*MaxStatementTokens:
+		r.hopeless = true
 	case r.At(open-1) == '=' && r.owes(')') && r.context != Statement:
 		// The grammar wants a type before a braced default argument.
 		r.emit("x", open, open)

@@ -108,6 +108,9 @@ func (s *Source) skipAngles(open int, spacedCompares bool) int {
 			if s.At(i-1).IsWord() && (!spacedCompares || !s.Tokens[i].Spaced() || s.At(i-1) == preproc.Template) {
 				depth++
 			}
+			if depth > preproc.MaxNesting {
+				return s.statementEnd(i)
+			}
 		case '>':
 			if depth--; depth == 0 {
 				return i + 1
@@ -160,6 +163,13 @@ func (s *Source) SimpleName(i int) (name preproc.Sym, end int) {
 		spelling += t.Sym.String()
 	}
 	return preproc.Intern(spelling), end
+}
+
+func (s *Source) statementEnd(i int) int {
+	for !s.endsStatement(i) {
+		i = s.Skip(i)
+	}
+	return i
 }
 
 func (s *Source) endsStatement(i int) bool {
