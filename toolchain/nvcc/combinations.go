@@ -59,6 +59,7 @@ var conflicts = [][2]string{
 	{"device-w", "relocatable-device-code=true"},
 	{"device-c", "extensible-whole-program"},
 	{"relocatable-device-code=true", "extensible-whole-program"},
+	{"preprocess", "generate-dependencies-with-compile"}, {"preprocess", "generate-nonsystem-dependencies-with-compile"},
 	{"ptx", "dlink-time-opt"}, {"ptx", "lto"},
 	{"optix-ir", "dlink-time-opt"}, {"optix-ir", "lto"},
 }
@@ -114,7 +115,7 @@ func (c *Command) checkMacros(use Use) {
 
 func (c *Command) checkLinkTimeOptimization() {
 	if image, ok := c.imageOfKind("lto"); ok && c.lacks("gpu-architecture") {
-		if !c.relocatable() && c.lacks(ltoOptions...) && c.compilesDeviceCode() {
+		if !c.relocatable() && c.lacks(ltoOptions...) && c.compilesDeviceCode() && c.phase() <= compiling {
 			c.reject(ConflictingOptions, image.words, "%s is only for relocatable device code. Add -rdc=true, or compile with -dc.", image.code)
 		} else if _, linkable := c.imageOfKind("sm"); !linkable && c.phase() >= linking && !c.Opaque {
 			c.reject(ConflictingOptions, image.words, "A program cannot be linked for %s. Link with -dlto -arch=%s.", image.code, image.code.as("sm"))
@@ -123,7 +124,7 @@ func (c *Command) checkLinkTimeOptimization() {
 	lto, ok := c.Last(ltoOptions...)
 	switch {
 	case !ok || !c.compilesDeviceCode():
-	case c.has("generate-code", "gpu-code") && !c.has("device-link"):
+	case c.has("generate-code", "gpu-code"):
 		c.reject(ConflictingOptions, lto.Words, "%s cannot go with -gencode or -code when compiling. Write code=lto_NN in its place, or use -arch alone.", lto.text())
 	case c.phase() == makingCubin && !c.has("device-link"):
 		c.reject(ConflictingOptions, lto.Words, "%s leaves machine code to the link, so -cubin has nothing to write. Remove one of them.", lto.text()).remove()
@@ -141,7 +142,8 @@ func (c *Command) checkSingleImage() {
 	}
 	if c.distinct(func(i image) target { return i.code }) > 1 {
 		c.reject(ConflictingOptions, use.Words, "-cubin writes code for one GPU, and the command names several. Keep one, or use -fatbin.")
-	} else if image, virtual := c.imageOfKind("compute"); virtual {
+	} else if len(c.images) > 0 && c.images[0].code.kind != "sm" {
+		image := c.images[0]
 		c.reject(ConflictingOptions, use.Words, "-cubin needs a real architecture. Write %s in place of %s.", image.code.as("sm"), image.code)
 	}
 }
