@@ -42,7 +42,7 @@ func (t target) yields(code target) bool {
 	switch {
 	case code.kind == "compute", t.suffix == "a":
 		return t.compare(code) == 0
-	case t.suffix == "f":
+	case t.suffix == "f", code.suffix == "f" && t.number < 100:
 		return code.number >= t.number && code.number/10 == t.number/10
 	}
 	return code.number >= t.number

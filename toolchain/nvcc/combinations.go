@@ -114,8 +114,9 @@ func (c *Command) checkMacros(use Use) {
 }
 
 func (c *Command) checkLinkTimeOptimization() {
-	if image, ok := c.imageOfKind("lto"); ok && c.lacks("gpu-architecture") {
-		if !c.relocatable() && c.lacks(ltoOptions...) && c.compilesDeviceCode() && c.phase() <= compiling {
+	if at := slices.IndexFunc(c.images, func(i image) bool { return i.code.kind == "lto" && strings.Contains(Use{Words: i.words}.text(), "code") }); at >= 0 {
+		image := c.images[at]
+		if !c.relocatable() && c.lacks(ltoOptions...) && c.compilesDeviceCode() && c.phase() == compiling {
 			c.reject(ConflictingOptions, image.words, "%s is only for relocatable device code. Add -rdc=true, or compile with -dc.", image.code)
 		} else if _, linkable := c.imageOfKind("sm"); !linkable && c.phase() >= linking && !c.Opaque {
 			c.reject(ConflictingOptions, image.words, "A program cannot be linked for %s. Link with -dlto -arch=%s.", image.code, image.code.as("sm"))

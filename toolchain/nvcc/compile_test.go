@@ -43,9 +43,9 @@ func TestCompileRunsNothingOfTheProjects(t *testing.T) {
 
 func TestCompilerMessagesArePlaced(t *testing.T) {
 	for text, want := range map[string]string{
-		"__global__ void k(int *p) {\n\t*p = 1 + nowhere;\n}\n":                                                      `2:11 error identifier "nowhere" is undefined`,
-		"\n#include \"t.h\"\n__global__ void k() {\n  call(1);\n}\n":                                                 "4:1 error In t.h:1:",
-		"\n#include <absent.h>\n":                                                                                    "2:10 information absent.h",
+		"__global__ void k(int *p) {\n\t*p = 1 + nowhere;\n}\n":      `2:11 error identifier "nowhere" is undefined`,
+		"\n#include \"t.h\"\n__global__ void k() {\n  call(1);\n}\n": "4:1 error In t.h:1:",
+		"\n#include <absent.h>\n":                                    "2:10 information absent.h",
 		"\n__global__ void big(int *p) { __shared__ int s[20000]; s[*p] = 1; __syncthreads(); *p = s[threadIdx.x]; }": "2:17 error ptxas, for sm_75: Entry function 'big(int*)' uses too much shared data",
 	} {
 		dir := tooltest.Project(t, map[string]string{"k.cu": text, "t.h": "template <class T> __device__ void call(T t) { t.go(); }\n"})

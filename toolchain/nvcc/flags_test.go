@@ -100,14 +100,14 @@ func TestFindingsAndFixes(t *testing.T) {
 func TestWrappersOptionFilesAndClang(t *testing.T) {
 	dir := tooltest.Project(t, map[string]string{"a b.rsp": "-g\r\n-optf é.rsp", "é.rsp": "\t\"-G\""})
 	for line, want := range map[string]unit.Debug{
-		"env NVCC_APPEND_FLAGS='-g -G' ccache nvcc -c k.cu":    unit.DebugFull,
-		"NVCC_PREPEND_FLAGS=-G env -i nvcc -c k.cu":            unit.DebugNone,
-		"env -u X NVCC_APPEND_FLAGS=-dopt=on nvcc -G -c k.cu":  unit.DebugLines,
-		"nvcc -optf 'a b.rsp' -c k.cu":                         unit.DebugFull,
-		"clang++ -g --cuda-gpu-arch=sm_80 -fPIC -c k.cu":       unit.DebugFull,
-		"clang++ -g -O2 -c k.cu":                               unit.DebugLines,
-		"clang++-18 -g -O2 --cuda-noopt-device-debug -c k.cu":  unit.DebugFull,
-		"clang++ -x cuda -gline-tables-only -Wall -c k.cpp":    unit.DebugLines,
+		"env NVCC_APPEND_FLAGS='-g -G' ccache nvcc -c k.cu":     unit.DebugFull,
+		"NVCC_PREPEND_FLAGS=-G env -i nvcc -c k.cu":             unit.DebugNone,
+		"env -u X NVCC_APPEND_FLAGS=-dopt=on nvcc -G -c k.cu":   unit.DebugLines,
+		"nvcc -optf 'a b.rsp' -c k.cu":                          unit.DebugFull,
+		"clang++ -g --cuda-gpu-arch=sm_80 -fPIC -c k.cu":        unit.DebugFull,
+		"clang++ -g -O2 -c k.cu":                                unit.DebugLines,
+		"clang++-18 -g -O2 --cuda-noopt-device-debug -c k.cu":   unit.DebugFull,
+		"clang++ -x cuda -gline-tables-only -Wall -c k.cpp":     unit.DebugLines,
 		"clang++ -O2 --offload-arch=sm_70 -fgpu-rdc -c k.cu -w": unit.DebugNone,
 	} {
 		if got := judgeLine(t, Builtin(newestKnown), dir, line); !got.Accepted || got.DeviceDebug != want {

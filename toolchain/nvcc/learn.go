@@ -66,7 +66,7 @@ func withoutFlagVariables(environment []string) []string {
 }
 
 var (
-	helpEntry     = regexp.MustCompile(`(?m)^--([\w-]+)(.*?)(?:\(-([\w-]+)\))?[ \t]*\n((?:[ \t].*\n|\n)*)`)
+	helpEntry     = regexp.MustCompile(`^([\w-]+)(.*?)(?:\(-([\w-]+)\))?$`)
 	allowedValues = regexp.MustCompile(`Allowed\s+values\s+for\s+this\s+option:\s*((?:'[^']*',?\s*)+)`)
 )
 
@@ -74,7 +74,12 @@ var (
 func (d *Dialect) learn(help string) *Dialect {
 	learned := &Dialect{Name: d.Name}
 	newest := Builtin(newestKnown)
-	for _, entry := range helpEntry.FindAllStringSubmatch(help, -1) {
+	for _, section := range strings.Split(help, "\n--")[1:] {
+		heading, body, _ := strings.Cut(section, "\n")
+		entry := helpEntry.FindStringSubmatch(strings.Join(strings.Fields(heading), " "))
+		if entry == nil {
+			continue
+		}
 		option := Option{Long: entry[1], Short: entry[3], Summary: "An option of the installed toolkit; see nvcc --help."}
 		if known := newest.bySpelling["--"+option.Long]; known != nil {
 			option = *known
@@ -82,7 +87,7 @@ func (d *Dialect) learn(help string) *Dialect {
 			option.Argument, option.List = TextArgument, strings.HasSuffix(placeholder, "...")
 		}
 		var values []string
-		if allowed := allowedValues.FindStringSubmatch(entry[4]); allowed != nil {
+		if allowed := allowedValues.FindStringSubmatch(body); allowed != nil {
 			values = strings.FieldsFunc(allowed[1], func(r rune) bool { return strings.ContainsRune("', \t\r\n", r) })
 		}
 		if option.Long == "gpu-architecture" || option.Long == "gpu-code" {

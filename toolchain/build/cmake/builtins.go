@@ -259,7 +259,7 @@ func (e *evaluator) stringCommand(operation string, args arguments) bool {
 		if err != nil || first != "REPLACE" || input.Len()*len(args.at(2)) > 16*plan.MaxText {
 			return false
 		}
-		e.spend(input.Len() * len(args.at(1)))
+		e.spend(input.Size() * len(args.at(1)))
 		if pattern.MatchString(input.String()) {
 			input = derived(pattern.ReplaceAllString(input.String(), backReference.ReplaceAllString(args.at(2), "$${$1}")), input)
 		}

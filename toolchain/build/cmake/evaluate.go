@@ -15,7 +15,7 @@ import (
 const (
 	buildType = "CMAKE_BUILD_TYPE"
 	// The work of one evaluation is counted in bytes handled, with a flat cost for each command and argument.
-	maxWork      = 400 << 20
+	maxWork      = 600 << 20
 	commandCost  = 400
 	argumentCost = 100
 )

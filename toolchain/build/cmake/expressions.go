@@ -9,7 +9,7 @@ import (
 
 // evaluate replaces the generator expressions in a text.
 func (g *generator) evaluate(text plan.Text) plan.Text {
-	if g.spend(text.Len()); !strings.Contains(text.String(), "$<") {
+	if g.spend(text.Size()); !strings.Contains(text.String(), "$<") {
 		return text
 	}
 	// An open expression has its finished fields, the name first, and the pieces of the field being read.
@@ -29,7 +29,7 @@ func (g *generator) evaluate(text plan.Text) plan.Text {
 			result := g.expression(top.fields[0], top.fields[1:])
 			stack = stack[:len(stack)-1]
 			stack[len(stack)-1].pieces = append(stack[len(stack)-1].pieces, result)
-			if g.spend(result.Len()); g.exhausted() {
+			if g.spend(result.Size()); g.exhausted() {
 				return plan.Unknown
 			}
 		}

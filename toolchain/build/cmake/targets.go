@@ -190,7 +190,7 @@ func (e *evaluator) extend(t *target, property string, values ...plan.Text) {
 		more = more.Maybe()
 	}
 	t.properties[property] = appended(t.properties[property], more)
-	e.spend(t.properties[property].Len())
+	e.spend(t.properties[property].Size())
 }
 
 func (e *evaluator) extendDirectory(property string, values ...plan.Text) {
@@ -238,6 +238,6 @@ func (e *evaluator) setProperty(ofTargets bool, subjects arguments, name string,
 			updated = plan.Either(old, updated, ";")
 		}
 		owner[name] = updated
-		e.spend(updated.Len() + commandCost)
+		e.spend(updated.Size() + commandCost)
 	}
 }

@@ -116,7 +116,7 @@ func (e *evaluator) merge(s slot, outcomes []map[slot]value) (merged value) {
 		}
 		merged = v
 	}
-	e.spend(merged.Len())
+	e.spend(merged.Size())
 	return merged
 }
 
@@ -191,7 +191,7 @@ func (e *evaluator) expand(document *nvcc.Document, arg argument) plan.Text {
 	}
 	emit(arg.End, plan.Text{}, arg.End)
 	result := plan.Concat(levels[0].parts...)
-	e.spend(result.Len())
+	e.spend(result.Size())
 	return result
 }
 

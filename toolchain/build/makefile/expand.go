@@ -82,7 +82,7 @@ func (m *makefile) assign(scope variables, a assignment) {
 	} else if a.operator != "+=" {
 		updated.line = plan.Text{}
 	}
-	m.spend(updated.value.Len())
+	m.spend(updated.value.Size())
 	scope[a.name] = updated
 }
 
@@ -113,7 +113,7 @@ func (m *makefile) expand(text plan.Text, local variables) plan.Text {
 		if !text.Slice(at, at+1).Certain() {
 			value = value.Maybe()
 		}
-		m.spend(value.Len() + end - at)
+		m.spend(value.Size() + end - at)
 		parts, start = append(parts, text.Slice(start, at), value), end
 	}
 	return plan.Concat(append(parts, text.From(start))...)
@@ -153,7 +153,7 @@ func eachWord(text plan.Text, change func(plan.Text) plan.Text) plan.Text {
 		if word = change(word); word.Len() > 0 {
 			words = append(words, word)
 		}
-		if size += word.Len(); size > plan.MaxText {
+		if size += word.Size(); size > plan.MaxText {
 			return plan.Unknown
 		}
 	}

@@ -282,7 +282,7 @@ func (m *makefile) compilerWord(line plan.Text, local variables) plan.Text {
 			expanded = variableUse.ReplaceAllStringFunc(expanded, func(use string) string { return m.lookup(use[2:len(use)-1], local).value.String() })
 			expanded = expanded[:min(len(expanded), fileCost)]
 		}
-		if slices.ContainsFunc(strings.Fields(strings.TrimLeft(expanded, "@-+")), nvcc.IsCompiler) {
+		if slices.ContainsFunc(strings.Fields(strings.Trim(expanded, "@-+)")), nvcc.IsCompiler) {
 			return word
 		}
 	}

@@ -93,7 +93,7 @@ func (m *makefile) read(text plan.Text) {
 	defer func() { m.depth-- }()
 	var current *rule
 	lines := logicalLines(text)
-	for i := 0; i < len(lines) && m.spend(lines[i].Len()); i++ {
+	for i := 0; i < len(lines) && m.spend(lines[i].Size()); i++ {
 		line := lines[i]
 		if m.state() == undecided {
 			line = line.Maybe()

@@ -10,8 +10,11 @@ import (
 	"cudalens/toolchain/nvcc"
 )
 
-// MaxText is the longest value that a build file's variable may reach. Anything longer becomes unknown.
-const MaxText = 1 << 20
+const (
+	// MaxText is the largest Size that a build file's variable may reach. Anything larger becomes unknown.
+	MaxText = 2 << 20
+	runSize = 40
+)
 
 // Text is an immutable string whose every byte remembers where it was written and whether it is certain to be there.
 type Text struct {
@@ -50,6 +53,9 @@ func (t Text) String() string { return t.value }
 
 // Len is the length in bytes.
 func (t Text) Len() int { return len(t.value) }
+
+// Size is about how much memory the text takes, which is also what it costs to copy.
+func (t Text) Size() int { return len(t.value) + len(t.runs)*runSize }
 
 // Certain reports whether the text is exactly what the build would have.
 func (t Text) Certain() bool {
@@ -102,7 +108,7 @@ func Join(parts []Text, separator string) Text {
 	for _, part := range parts {
 		size, count = size+len(separator)+part.Len(), count+len(part.runs)+min(1, len(separator))
 	}
-	if size > MaxText {
+	if size+count*runSize > MaxText {
 		return Unknown
 	}
 	runs := make([]run, 0, count)

@@ -1,0 +1,197 @@
+package build_test
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"golang.org/x/tools/txtar"
+
+	"cudalens/shared/config"
+	"cudalens/shared/finding"
+	"cudalens/shared/source"
+	"cudalens/toolchain/build"
+	"cudalens/toolchain/tooltest"
+)
+
+const kernel = "__global__ void k(int *p) { p[threadIdx.x] = 1; }\nint main() { k<<<1, 1>>>(0); }\n"
+
+func load(t testing.TB, dir string) *build.Project {
+	return build.Load(t.Context(), config.Settings{Root: dir})
+}
+
+func apply(t *testing.T, fix finding.Fix) {
+	t.Helper()
+	for _, edit := range slices.Backward(slices.SortedFunc(slices.Values(fix.Edits), func(a, b finding.Edit) int { return (a.Line-b.Line)*1000 + a.Column - b.Column })) {
+		text, err := source.Read(edit.File)
+		tooltest.Must(t, err)
+		span := edit.Span(source.NewLines(text))
+		tooltest.Write(t, edit.File, string(text[:span.Start])+edit.Text+string(text[span.End:]))
+	}
+}
+
+// forms are the ways in which the same files reach a disk.
+var forms = map[string]func(string) string{
+	"clean": func(text string) string { return text },
+	"saved as é x": func(text string) string {
+		return "\uFEFF" + strings.ReplaceAll(strings.TrimSuffix(text, "\n"), "\n", "\r\n")
+	},
+}
+
+// TestProjects runs the archives in testdata/builds. An empty .cu file stands for a small kernel. Each line of an archive's comment is one of:
+//
+//	flags FILE: TEXT     the file's first command holds TEXT, or with !TEXT does not
+//	known FILE: BOOL     whether its unit is fully known
+//	debug FILE: SEVERITY of its missing-device-debug, or none; then, optionally, the build line that it names
+//	findings FILE: LINE:CODE ...
+//	fix FILE: TITLE => TEXT   applying that fix of the file's findings puts TEXT into the file that it edits
+func TestProjects(t *testing.T) {
+	paths, _ := filepath.Glob(tooltest.Path("builds", "*.txt"))
+	if len(paths) == 0 {
+		t.Fatal("no projects found")
+	}
+	for _, path := range paths {
+		archive := txtar.Parse([]byte(tooltest.Read(t, path)))
+		for name, form := range forms {
+			t.Run(filepath.Base(path)+"/"+name, func(t *testing.T) {
+				dir := filepath.Join(source.Canonical(t.TempDir()), name)
+				for _, file := range archive.Files {
+					text := strings.ReplaceAll(string(file.Data), "$ROOT", dir)
+					if text == "" && filepath.Ext(file.Name) == ".cu" {
+						text = kernel
+					}
+					tooltest.Write(t, filepath.Join(dir, file.Name), form(text))
+				}
+				for line := range strings.Lines(string(archive.Comment)) {
+					expect(t, dir, strings.TrimSpace(line))
+				}
+			})
+		}
+	}
+}
+
+func expect(t *testing.T, dir, line string) {
+	subject, want, _ := strings.Cut(line, ":")
+	verb, name, _ := strings.Cut(subject, " ")
+	p, path, got := load(t, dir), filepath.Join(dir, name), ""
+	want = strings.TrimSpace(want)
+	missing, isMissing := p.MissingDeviceDebug(path)
+	switch verb {
+	case "flags":
+		if commands := p.Commands(path); len(commands) > 0 {
+			got = strings.ReplaceAll(strings.ReplaceAll(commands[0].Line(), dir, "$ROOT"), "'", "")
+		}
+		if text, absent := strings.CutPrefix(want, "!"); got != "" && strings.Contains(got, text) != absent {
+			return
+		}
+	case "known":
+		got = fmt.Sprint(p.Unit(path).Known)
+	case "debug":
+		if got = "none"; isMissing {
+			got = fmt.Sprintf("%s %s:%d", missing.Severity, filepath.Base(missing.Related[0].File), missing.Related[0].Line)
+		}
+	case "findings":
+		for _, f := range p.Findings(path, nil) {
+			got = strings.TrimSpace(fmt.Sprintf("%s %d:%s", got, f.Line, f.Code))
+		}
+	case "fix":
+		title, text, _ := strings.Cut(want, " => ")
+		for _, f := range append(p.Findings(path, nil), missing) {
+			for _, fix := range f.Fixes {
+				if got += fix.Title + "; "; strings.HasPrefix(fix.Title, title) {
+					apply(t, fix)
+					if got = tooltest.Read(t, fix.Edits[0].File); !strings.Contains(strings.ReplaceAll(strings.ReplaceAll(got, "\r\n", "\n"), "\n", `\n`), text) ||
+						strings.Contains(got, "\r") && strings.Count(got, "\r") != strings.Count(got, "\n") {
+						t.Errorf("%s\ngot %s", line, got)
+					}
+					return
+				}
+			}
+		}
+	default:
+		t.Fatalf("cannot read %q", line)
+	}
+	if got != want {
+		t.Errorf("%s\ngot %s", line, got)
+	}
+}
+
+func TestUnsavedTextIsJudged(t *testing.T) {
+	dir := tooltest.Project(t, map[string]string{"Makefile": "k: k.cu\n\tnvcc -g -G $< -o $@\n", "k.cu": kernel})
+	p, path := load(t, dir), filepath.Join(dir, "Makefile")
+	if found := p.Findings(path, []byte("k: k.cu\n\tnvcc -g -G -fPIC $< -o $@\n")); len(found) != 1 || found[0].Column != 13 || found[0].EndColumn != 18 {
+		t.Errorf("got %+v", found)
+	}
+	if found := p.Findings(path, nil); len(found) != 0 {
+		t.Errorf("the saved text got %+v", found)
+	}
+}
+
+func TestSettingsAddToEveryUnit(t *testing.T) {
+	dir := tooltest.Project(t, map[string]string{"k.cu": kernel})
+	settings := config.Settings{Root: dir, IncludeDirs: []string{"/inc"}, Defines: []string{"A", "B=2"}, Architecture: "sm_89", CompileCommands: dir + "/gone"}
+	p := build.Load(t.Context(), settings)
+	if u := p.Unit(dir + "/k.cu"); fmt.Sprint(u.Known, u.CUDA, u.IncludeDirs, u.Defines, u.Architectures) != "false true [/inc] [{A 1 false} {B 2 false}] [sm_89]" {
+		t.Errorf("got %+v", u)
+	}
+	if files := p.BuildFiles(); len(files) != 1 || !strings.Contains(p.Findings(files[0], nil)[0].Message, "compileCommands") {
+		t.Errorf("the missing database is not reported: %v", files)
+	}
+}
+
+var endless = map[string]string{
+	"a/CMakeLists.txt":  "project(a CUDA)\nfunction(f)\nf()\nf()\nendfunction()\nf()\n",
+	"b/CMakeLists.txt":  "project(b CUDA)\nset(x x)\nforeach(i RANGE 60)\nset(x \"${x}${x}\")\nendforeach()\ninclude(/dev/zero)\n",
+	"b2/CMakeLists.txt": "project(b CUDA)\ninclude(CMakeLists.txt)\ninclude(CMakeLists.txt)\n",
+	"c/CMakeLists.txt":  "project(c CUDA)\n" + strings.Repeat("if(a)\n", 200000),
+	"d/Makefile":        "A = $(A) $(A)\nB := $(A)\ninclude Makefile /dev/zero\n",
+	"e/Makefile":        "A := " + strings.Repeat("$(", 200000) + "\n" + strings.Repeat("ifdef A\n", 200000),
+	"f/setup.py":        "Extension = " + strings.Repeat("[", 200000),
+	"g/meson.build":     "project('g')\nx = ['a']\n" + strings.Repeat("x += x\n", 100) + "subdir('.')\n",
+	"h/h.vcxproj":       `<Project><Import Project="h.vcxproj"/><Import Project="h.vcxproj"/></Project>`,
+}
+
+func TestEndlessBuildFilesLeaveOthersWorking(t *testing.T) {
+	dir := tooltest.Project(t, endless)
+	tooltest.Write(t, dir+"/ok/Makefile", "k: k.cu\n\tnvcc -DOK k.cu\n")
+	if commands := load(t, dir).Commands(dir + "/ok/k.cu"); len(commands) != 1 || commands[0].Line() != "nvcc -DOK k.cu" {
+		t.Errorf("got %+v", commands)
+	}
+}
+
+func FuzzBuildFiles(f *testing.F) {
+	f.Setenv("CUDALENS_STRICT", "1")
+	names := []string{"CMakeLists.txt", "CMakePresets.json", "Makefile", "setup.py", "meson.build", "app.vcxproj", "compile_commands.json", "host.cpp"}
+	paths, _ := filepath.Glob(tooltest.Path("builds", "*.txt"))
+	for _, path := range paths {
+		for _, file := range txtar.Parse([]byte(tooltest.Read(f, path))).Files {
+			if at := slices.Index(names, file.Name); at >= 0 {
+				f.Add(uint8(at), string(file.Data))
+			}
+		}
+	}
+	var projects []*build.Project
+	var dirs []string
+	for _, name := range names {
+		files := map[string]string{"k.cu": kernel, name: ""}
+		if name == "CMakePresets.json" {
+			files["CMakeLists.txt"] = "project(a CUDA)\nadd_executable(a k.cu)\n"
+		}
+		dirs = append(dirs, tooltest.Project(f, files))
+		projects = append(projects, load(f, dirs[len(dirs)-1]))
+	}
+	f.Fuzz(func(t *testing.T, kind uint8, text string) {
+		at := int(kind) % len(names)
+		path := filepath.Join(dirs[at], names[at])
+		p := projects[at].WithTexts(map[string][]byte{path: []byte(text)})
+		p.AddFlag(dirs[at]+"/k.cu", "--extended-lambda")
+		p.Explain(dirs[at] + "/k.cu")
+		for _, found := range p.Findings(path, []byte(text)) {
+			if found.Line < 1 || found.Message == "" {
+				t.Errorf("malformed finding %+v", found)
+			}
+		}
+	})
+}
