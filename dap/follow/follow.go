@@ -151,10 +151,18 @@ func (f *follower) follow(stdin string, traced chan<- error) {
 func (f *follower) attach(pid int) {
 	child := inspect(pid)
 	f.editor.Say("Debugging process %d: %s", pid, strings.Join(child.commandLine, " "))
-	commands := relay.Arguments[struct{ InitCommands []any }](f.editor.Launch).InitCommands
+	given := relay.Arguments[struct {
+		InitCommands []any
+		StopAtEntry  bool
+		StopAt       any
+	}](f.editor.Launch)
+	if given.StopAtEntry && given.StopAt == nil {
+		// For an attach, stopAtEntry would mean the dynamic loader's first instruction.
+		given.StopAt = relay.Object{"function": "main"}
+	}
 	configuration := relay.Edited(relay.WithoutStart(f.editor.Launch.Arguments), relay.Object{
 		"followChild": nil, "request": "attach", "processId": pid, "program": child.executable,
-		"initCommands": append([]any{ignoreContinue}, commands...),
+		"initCommands": append([]any{ignoreContinue}, given.InitCommands...), "stopAtEntry": nil, "stopAt": given.StopAt,
 	})
 	f.session.Ask(relay.Request("attach", configuration), func(reply relay.Message) {
 		if err := reply.Err(); err != nil {

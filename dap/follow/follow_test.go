@@ -16,6 +16,10 @@ type object = daptest.Object
 
 var workerSource = tooltest.Path("programs", "hosts", "worker.cpp")
 
+func worker(t *testing.T) string {
+	return tooltest.Compile(t, "hosts/worker.cpp", "-g", "-cudart=none")
+}
+
 func script(t *testing.T, text string) string {
 	path := filepath.Join(tooltest.Project(t, nil), "run me é.sh")
 	tooltest.Must(t, os.WriteFile(path, []byte("#!/bin/sh\n"+text+"\n"), 0o755))
@@ -29,7 +33,7 @@ func follow(t *testing.T, text string, child any, args ...string) (*daptest.Clie
 	lineage := daptest.Mark(cmd)
 	c, program := daptest.Connect(t, cmd), script(t, text)
 	settings := object{"program": program, "cwd": filepath.Dir(program), "args": args, "followChild": child,
-		"env": object{"WORKER": tooltest.Compile(t, "hosts/worker.cpp", "-g", "-cudart=none")}}
+		"env": object{"WORKER": worker(t)}}
 	if response := c.Response(c.Begin("launch", settings)); !response.Success {
 		t.Fatal(response.Message)
 	}
@@ -68,6 +72,15 @@ func TestChildKeepsItsPipesAndItsParent(t *testing.T) {
 				t.Errorf("the script did not finish:\n%s", c.History())
 			}
 		})
+	}
+}
+
+func TestStopAtEntryOfTheChild(t *testing.T) {
+	c := daptest.Start(t)
+	c.Launch(object{"program": "/usr/bin/env", "args": []string{worker(t)}, "followChild": "worker", "stopAtEntry": true})
+	c.Run()
+	if top := c.Stopped().Top(); top.Name != "main" {
+		t.Errorf("stopped at %+v", top)
 	}
 }
 

@@ -51,11 +51,13 @@ type job struct {
 	cause string
 	overview
 	handles
+	echoes
 }
 
 // Run serves the session of a whole job.
 func Run(ctx context.Context, editor relay.Editor, start relay.Start) error {
 	j := &job{start: start, editor: editor, ranks: map[int]*rank{}, changed: make(chan struct{})}
+	j.shown, j.spots = map[spot]verdict{}, map[rankBreakpoint]spot{}
 	err := j.prepare()
 	defer j.stopListening()
 	if err != nil {
@@ -189,7 +191,7 @@ func (j *job) greet(ctx context.Context, conn net.Conn) {
 	case !hello.Editor && len(hello.CommandLine) > 0:
 		j.serveRank(&rank{greeting: hello, session: peer, socket: conn, local: local})
 	case hello.Editor && local:
-		j.serveChild(ctx, hello.Rank, peer)
+		j.serveChild(ctx, hello.Rank, peer, conn)
 	}
 }
 
@@ -243,6 +245,9 @@ func (j *job) end() {
 	const grace = 5 * time.Second
 	for _, r := range j.all() {
 		_ = r.socket.SetDeadline(time.Now().Add(grace))
+		if child := j.statusOf(r).editorSocket; child != nil {
+			_ = child.SetWriteDeadline(time.Now().Add(grace))
+		}
 		r.dismiss()
 	}
 	j.served.Wait()

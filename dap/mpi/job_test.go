@@ -41,7 +41,11 @@ func TestFourRanks(t *testing.T) {
 
 func TestOtherRanksRunFree(t *testing.T) {
 	j := localJob(t).start(1, object{"ranks": []int{3, 9}})
+	set := j.Break(jobSource, godap.SourceBreakpoint{Line: tooltest.Line(t, jobSource, "sum")})[0]
 	j.runTo(jobSource, "sum")
+	if daptest.Event[any](j.Client, "breakpoint"); set.Verified || !j.Breakpoint(set).Verified {
+		t.Errorf("the job's own breakpoint went from %+v to %+v", set, j.Breakpoint(set))
+	}
 	debuggers := 0
 	for _, commandLine := range j.lineage.Living() {
 		debuggers += strings.Count(commandLine, "--interpreter=mi")
@@ -144,6 +148,18 @@ func TestFailingLauncher(t *testing.T) {
 		}
 		expectText(t, j.Output("stderr", "console"), want, "before any rank was debugged")
 	}
+}
+
+func TestRankThatCannotBeDebugged(t *testing.T) {
+	j := localJob(t).start(0, object{"launcher": []string{"env", "RANK=0"}, "debuggerPath": "/no/such/cuda-gdb"})
+	var asked struct{ Configuration object }
+	j.Reverse("startDebugging", &asked)
+	child := daptest.Start(t)
+	expectText(t, child.Response(child.Begin("attach", asked.Configuration)).Message, "correct debuggerPath")
+	j.expectEnd()
+	expectText(t, j.Output("console"), "Rank 0 could not be debugged", "correct debuggerPath")
+	late := daptest.Start(t)
+	expectText(t, late.Response(late.Begin("attach", asked.Configuration)).Message, "no longer running")
 }
 
 func TestBadSettings(t *testing.T) {

@@ -53,7 +53,7 @@ func (j *job) handle(ctx context.Context, request relay.Message) {
 		reply(nil)
 		j.launch()
 	case "setBreakpoints", "setFunctionBreakpoints", "setInstructionBreakpoints", "setDataBreakpoints":
-		reply(relay.Object{"breakpoints": leftToRanks(request)})
+		reply(j.leaveToRanks(request))
 	case "setExceptionBreakpoints", "cancel":
 		reply(nil)
 	case "threads":
@@ -75,18 +75,6 @@ func (j *job) handle(ctx context.Context, request relay.Message) {
 	default:
 		j.editor.Reply(request, nil, errors.New("this is the session of the whole job; use a rank's session, $ranks(EXPRESSION), or the commands ranks continue, ranks pause and ranks stacks"))
 	}
-}
-
-func leftToRanks(request relay.Message) []relay.Object {
-	answers := []relay.Object{}
-	for _, asked := range relay.Arguments[struct{ Breakpoints []struct{ Line int } }](request).Breakpoints {
-		answer := relay.Object{"verified": false, "reason": "pending", "message": "Each rank's session sets this breakpoint, and says why if it cannot."}
-		if asked.Line != 0 {
-			answer["line"] = asked.Line
-		}
-		answers = append(answers, answer)
-	}
-	return answers
 }
 
 func (j *job) showOverview(ctx context.Context) {

@@ -34,8 +34,9 @@ type rank struct {
 }
 
 type status struct {
-	editor *relay.Conn
-	phase  phase
+	editor       *relay.Conn
+	editorSocket net.Conn
+	phase        phase
 	// thread is the one that stopped; functions names the frames that the editor has seen since.
 	thread    int
 	functions map[int]string
@@ -132,6 +133,8 @@ func (j *job) fromRank(r *rank, message relay.Message) {
 		j.update(r, func(s *status) { s.phase, s.thread = stopped, relay.Body[struct{ ThreadID int }](message).ThreadID })
 	case "continued":
 		j.resumed(r)
+	case "breakpoint":
+		j.echo(r, relay.Body[struct{ Breakpoint verdict }](message).Breakpoint)
 	case "output":
 		message = r.labelled(message)
 	case "exited":
@@ -167,12 +170,12 @@ func (r *rank) labelled(message relay.Message) relay.Message {
 }
 
 // serveChild passes a child session's requests to its rank. When that session closes, the rank ends.
-func (j *job) serveChild(ctx context.Context, number int, editor *relay.Conn) {
+func (j *job) serveChild(ctx context.Context, number int, editor *relay.Conn, socket net.Conn) {
 	j.mu.Lock()
 	r := j.ranks[number]
 	free := r != nil && r.editor == nil && r.phase != exited
 	if free {
-		r.editor = editor
+		r.editor, r.editorSocket = editor, socket
 	}
 	j.mu.Unlock()
 	if !free {
@@ -210,6 +213,8 @@ func (j *job) toRank(ctx context.Context, r *rank, editor *relay.Conn, request r
 			defer r.dismiss()
 		case err != nil && resumes:
 			j.notResumed(r, before)
+		case request.Command == "setBreakpoints":
+			j.noteBreakpoints(r, request, reply)
 		case request.Command == "stackTrace":
 			j.update(r, func(s *status) { s.noteFrames(relay.Body[stackTrace](reply).StackFrames) })
 		}

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/bmatcuk/doublestar/v4"
 
@@ -25,7 +26,7 @@ type plan struct {
 
 type copied struct{ local, relative string }
 
-type paths struct{ Program, Cwd, Stdin string }
+type paths struct{ Program, Cwd, Stdin, EnvFile string }
 
 func planFor(s settings, launch relay.Message) (plan, error) {
 	given := relay.Arguments[paths](launch)
@@ -42,6 +43,10 @@ func planFor(s settings, launch relay.Message) (plan, error) {
 		}
 		p.program = p.placeOf(program, filepath.Dir(program))
 		p.copies = append(p.copies, copied{program, p.program})
+		patterns = append(slices.DeleteFunc([]string{given.Stdin, given.EnvFile}, func(name string) bool {
+			_, err := os.Stat(source.Resolve(p.root, name))
+			return name == "" || err != nil
+		}), patterns...)
 	}
 	for _, pattern := range patterns {
 		matches := []string{source.Resolve(p.root, pattern)}
@@ -89,8 +94,10 @@ func (p plan) configuration(original json.RawMessage, dir string) json.RawMessag
 		changes["program"], changes["cwd"] = filepath.Join(dir, p.program), dir
 	}
 	for _, file := range p.copies {
-		if given.Stdin != "" && file.local == source.Resolve(p.root, given.Stdin) {
-			changes["stdin"] = filepath.Join(dir, file.relative)
+		for setting, name := range map[string]string{"stdin": given.Stdin, "envFile": given.EnvFile} {
+			if name != "" && file.local == source.Resolve(p.root, name) {
+				changes[setting] = filepath.Join(dir, file.relative)
+			}
 		}
 	}
 	return relay.Edited(original, changes)

@@ -104,6 +104,8 @@ func TestCopyAndLaunch(t *testing.T) {
 	there := filepath.Join(m.dir, "there's room")
 	settings := object{"program": "worker", "cwd": m.project, "stdin": input, "args": []string{"a b", "'"},
 		"remote": m.remote(object{"copy": true, "files": []string{"data"}, "directory": there})}
+	settings["envFile"] = filepath.Join(m.project, ".env")
+	tooltest.Write(t, filepath.Join(m.project, ".env"), "A=1\n")
 	var copied []os.FileInfo
 	for _, number := range []int{21, 34} {
 		tooltest.Write(t, filepath.Join(m.project, input), fmt.Sprint(number))

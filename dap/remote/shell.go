@@ -50,7 +50,7 @@ func (t *tail) Write(more []byte) (int, error) {
 func connect(ctx context.Context, sshCommand []string, host string) (*shell, error) {
 	s := &shell{host: host}
 	// The user's own options come first, and so win. Keep-alives notice a dead link while the program is stopped.
-	s.ssh = proc.Command(ctx, sshCommand[0], slices.Concat(sshCommand[1:], []string{"-T", "-o", "ServerAliveInterval=15", host, "sh"})...)
+	s.ssh = proc.Command(ctx, sshCommand[0], slices.Concat(sshCommand[1:], []string{"-T", "-o", "ConnectTimeout=30", "-o", "ServerAliveInterval=15", host, "sh"})...)
 	// With no terminal, ssh fails or uses SSH_ASKPASS instead of prompting behind the editor's screen.
 	s.ssh.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Pdeathsig: syscall.SIGKILL}
 	s.ssh.Stderr, s.wait = &s.complaints, sync.OnceValue(s.ssh.Wait)

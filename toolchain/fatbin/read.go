@@ -15,7 +15,7 @@ import (
 )
 
 // MaxImageSize is the largest image that is read, after decompression.
-const MaxImageSize = 1 << 30
+const MaxImageSize = 512 << 20
 
 // Files from this size up are worth a cache entry.
 const cachedSize = 8 << 20
