@@ -51,6 +51,7 @@ timeout 25 nsys profile --trace cuda --sample none --cpuctxsw none -f true -o "$
 cd "$out" || exit
 ncu --import profiled.ncu-rep --csv --page raw | gzip -9n > profiled-raw.csv.gz
 ncu --import profiled.ncu-rep --csv --page source --print-source cuda,sass | gzip -9n > profiled-source.csv.gz
+ncu --import profiled.ncu-rep --print-summary per-kernel > profiled-summary.txt
 xz -9 ./*.ncu-rep
 summaries=cuda_gpu_kern_sum,cuda_gpu_mem_time_sum,cuda_gpu_mem_size_sum
 nsys stats -q --force-export true --report cuda_api_sum,$summaries profiled.nsys-rep > profiled-nsys.txt

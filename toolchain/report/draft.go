@@ -106,6 +106,9 @@ func (d *draft) noteGaps(r *formats.Report) {
 	for _, failure := range r.Failures {
 		d.warn(reportIncomplete, "%s", d.explain(failure))
 	}
+	if (d.tool == "ncu" || d.tool == "nsys") && len(r.Kernels)+len(r.Samples)+len(r.Copies)+len(r.Failures) == 0 {
+		d.warn(reportIncomplete, "The report holds no kernel's figures. Check that the program launched one, or import the profiler's own report file.")
+	}
 	if r.CutShort {
 		d.warn(reportIncomplete, "The report is cut short: these are the findings up to where it ends, and there may be more. Let the tool run to its end.")
 	}

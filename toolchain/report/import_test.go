@@ -61,20 +61,21 @@ func TestOtherReports(t *testing.T) {
 		message string
 		want    []string
 	}{
-		"assert.txt":          {"Assertion `threadIdx.x != 7` failed", []string{"fault.cu:19 device-assert [0 0 0] [7 0 0] <34", "fault.cu:37 cuda-api-error <19"}},
-		"assert.xml":          {"Warp assert", []string{"fault.cu:34 device-assert [0 0 0] [7 0 0] <34", "fault.cu:37 cuda-api-error <34"}},
-		"unset.txt":           {"left out 283 errors", []string{"checked.cu:7 device-uninitialized ×5 [0 0 0] [0 0 0] <13 <62", "checked.cu:7 report-incomplete"}},
-		"no-cuda.txt":         {"made no CUDA call", []string{"no-cuda:1 report-incomplete"}},
-		"ranks":               {"3072 bytes in 3 allocations. On ranks 0-2", []string{"checked.cu:59 device-leak ×3 ranks[0 1 2]"}},
-		"ranks.txt":           {"3072 bytes in 3 allocations. On ranks 0-2", []string{"checked.cu:59 device-leak ×3 ranks[0 1 2]"}},
-		"ncu.txt":             {"reduce: 3.23 µs, occupancy 11.5%, compute 3.48%, memory 10.3%. This kernel grid is too small", []string{"reduce.cu:14 kernel-profile"}},
-		"profiled-ncu.txt":    {"gather: 38.2 µs × 3 launches, 87% of kernel time, occupancy 82.4%", kernels},
-		"profiled-raw.csv.gz": {"demo::refine<2>: 17.3 µs, 13% of kernel time, occupancy 12%, compute 24.1%", kernels},
-		"profiled-nsys.txt":   {"gather: 34.8 µs × 3 launches", append(kernels, "profiled.cu:1 copy-summary ×3")},
-		"profiled-nsys.csv":   {"memcpy Host-to-Device: 1 call, 2.18 ms, 16.8 MB", append(kernels, "profiled.cu:1 copy-summary ×3")},
-		"must-types.json":     {"datatypes that do not match", mismatch},
-		"must-types.html":     {"datatypes that do not match", mismatch},
-		"must-deadlock.json":  {"deadlock", []string{"mpi_bugs.c:18 mpi-error ranks[0 1] <18 <18"}},
+		"assert.txt":           {"Assertion `threadIdx.x != 7` failed", []string{"fault.cu:19 device-assert [0 0 0] [7 0 0] <34", "fault.cu:37 cuda-api-error <19"}},
+		"assert.xml":           {"Warp assert", []string{"fault.cu:34 device-assert [0 0 0] [7 0 0] <34", "fault.cu:37 cuda-api-error <34"}},
+		"unset.txt":            {"left out 283 errors", []string{"checked.cu:7 device-uninitialized ×5 [0 0 0] [0 0 0] <13 <62", "checked.cu:7 report-incomplete"}},
+		"no-cuda.txt":          {"made no CUDA call", []string{"no-cuda:1 report-incomplete"}},
+		"ranks":                {"3072 bytes in 3 allocations. On ranks 0-2", []string{"checked.cu:59 device-leak ×3 ranks[0 1 2]"}},
+		"ranks.txt":            {"3072 bytes in 3 allocations. On ranks 0-2", []string{"checked.cu:59 device-leak ×3 ranks[0 1 2]"}},
+		"ncu.txt":              {"reduce: 3.23 µs, occupancy 11.5%, compute 3.48%, memory 10.3%. This kernel grid is too small", []string{"reduce.cu:14 kernel-profile"}},
+		"profiled-ncu.txt":     {"gather: 38.2 µs × 3 launches, 87% of kernel time, occupancy 82.4%", kernels},
+		"profiled-summary.txt": {"gather: 38.2 µs × 3 launches, 87% of kernel time, occupancy 82.6%", kernels},
+		"profiled-raw.csv.gz":  {"demo::refine<2>: 17.3 µs, 13% of kernel time, occupancy 12%, compute 24.1%", kernels},
+		"profiled-nsys.txt":    {"gather: 34.8 µs × 3 launches", append(kernels, "profiled.cu:1 copy-summary ×3")},
+		"profiled-nsys.csv":    {"memcpy Host-to-Device: 1 call, 2.18 ms, 16.8 MB", append(kernels, "profiled.cu:1 copy-summary ×3")},
+		"must-types.json":      {"datatypes that do not match", mismatch},
+		"must-types.html":      {"datatypes that do not match", mismatch},
+		"must-deadlock.json":   {"deadlock", []string{"mpi_bugs.c:18 mpi-error ranks[0 1] <18 <18"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			expect(t, findings(t, dir, "import", recorded(name)), c.want...)

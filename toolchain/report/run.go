@@ -79,8 +79,9 @@ func Run(ctx context.Context, settings config.Settings, request Request) (*Recor
 		reader.ReadAsserts(stderr.String(), rank)
 	}
 	if tool.name == "ncu" {
-		// Its log holds the reason when it cannot work, and does not take the patterns of a report's name.
+		// Its log holds the reason when it cannot work. That of several ranks is too tangled to say more.
 		_ = reader.Read(strings.NewReader(stderr.String()), rank)
+		reader.CutShort = false
 	}
 	files := reportsIn(keep())
 	if err := d.readRun(ctx, &reader, files, status, &stderr); err != nil {

@@ -13,7 +13,6 @@ import (
 	"time"
 
 	"cudalens/toolchain/proc"
-	"cudalens/toolchain/report"
 	"cudalens/toolchain/tooltest"
 )
 
@@ -168,7 +167,9 @@ func TestGPUCheckers(t *testing.T) {
 			tooltest.Run(t, dir, "nvcc", "-arch=native", "-g", c.build, "src/"+c.source, "-o", "program")
 			got := findings(t, dir, "run", append([]string{"--tool"}, strings.Fields(c.command)...)...)
 			for _, f := range got {
-				t.Log(f.Line, f.Message, report.DetailsOf(f).Summary)
+				if f.Code == "report-incomplete" {
+					t.Error(f.Message)
+				}
 			}
 			for _, want := range c.want {
 				if !slices.ContainsFunc(brief(got), func(line string) bool { return strings.HasPrefix(line, want) }) {

@@ -113,6 +113,12 @@ func TestNumbersInAnotherLocale(t *testing.T) {
 	}
 }
 
+func TestAStatusAfterAnUnfinishedLine(t *testing.T) {
+	if r := read(t, strings.NewReader(strings.Replace(recorded(t, "ncu.txt"), "16256\n", "16256", 1))); r.CutShort {
+		t.Error("a whole report is taken for one that is cut short")
+	}
+}
+
 func BenchmarkRead(b *testing.B) {
 	for _, name := range []string{"memcheck.txt", "memcheck.xml"} {
 		b.Run(name, func(b *testing.B) {

@@ -58,7 +58,7 @@ func (n *ncuCSV) readLaunch(row []string) {
 		return
 	}
 	if n.current == nil || row[0] != n.id {
-		n.id, n.current = row[0], n.report.launched(cell("Kernel Name"), n.rank)
+		n.id, n.current = row[0], n.report.launched(cell("Kernel Name"), 1, n.rank)
 	}
 	if n.units != nil {
 		for metric := range ncuMetrics {

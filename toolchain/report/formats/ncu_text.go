@@ -30,14 +30,15 @@ var ncuMetrics = map[string]string{
 // launch collects the metrics of one kernel launch.
 type launch struct {
 	*Kernel
-	rank  int
-	timed bool
+	// count is above 1 for a summary, whose metrics are means.
+	count, rank int
+	timed       bool
 }
 
-func (r *Report) launched(name string, rank int) *launch {
+func (r *Report) launched(name string, count, rank int) *launch {
 	r.MadeBy(ncuName)
-	l := &launch{Kernel: r.kernel(name), rank: rank}
-	l.ran(1, 0, rank)
+	l := &launch{Kernel: r.kernel(name), count: count, rank: rank}
+	l.ran(count, 0, rank)
 	return l
 }
 
@@ -51,15 +52,15 @@ func (l *launch) measure(metric, unit, printed string) {
 	case figure == duration:
 		if !l.timed {
 			l.timed = true
-			l.ran(0, value*nanosecondsIn[unit], l.rank)
+			l.ran(0, float64(l.count)*value*nanosecondsIn[unit], l.rank)
 		}
 	// Another section has a Memory Throughput in bytes per second.
 	case unit == "%" || figure == Registers:
 		if l.figures[figure] == nil {
 			put(&l.figures, figure, &mean{})
 		}
-		l.figures[figure].sum += value
-		l.figures[figure].count++
+		l.figures[figure].sum += float64(l.count) * value
+		l.figures[figure].count += float64(l.count)
 	}
 }
 
@@ -84,25 +85,29 @@ type ncuText struct {
 	rule      *Advice
 	// nextIsDebug follows the warning about -G, which stands above the name of its kernel.
 	nextIsDebug bool
+	// values counts the columns after the unit: one, or in a summary the minimum, the maximum and the mean.
+	values int
 }
 
 var (
-	ncuKernel    = regexp.MustCompile(`^\s+(.+?)(?: \([\d, ]+\)x\([\d, ]+\)|, \d{4}-\w+-\d+ [\d:]+), Context \d+`)
+	ncuKernel    = regexp.MustCompile(`^\s+(.+?)(?: \([\d, ]+\)x\([\d, ]+\)|, \d{4}-\w+-\d+ [\d:]+), (?:Context \d+|Device .*, Invocations (\d+))`)
 	ncuRule      = regexp.MustCompile(`^\s+(OPT|INF|WRN|ERR)   (.*)`)
 	ncuSpeedup   = regexp.MustCompile(`^Est\. (Local )?Speedup: ([\d.]+)%`)
 	ncuConnected = regexp.MustCompile(`^==PROF== Connected to process \d+ \((.*)\)`)
 )
 
 func (n *ncuText) read(l line) {
-	switch {
-	case strings.HasPrefix(l.text, "==PROF==") || strings.HasPrefix(l.text, "==ERROR==") || strings.HasPrefix(l.text, "==WARNING=="):
-		n.readStatus(l.text)
+	// A status can follow the program's unfinished line, or another rank's progress.
+	switch status := max(strings.LastIndex(l.text, "==PROF== "), strings.LastIndex(l.text, "==ERROR== ")); {
+	case status >= 0:
+		n.readStatus(l.text[status:])
 	case strings.Contains(l.text, "This kernel was compiled in debug mode"):
 		n.nextIsDebug = true
-	case strings.Contains(l.text, ", Context "):
+	case strings.Contains(l.text, ", Context ") || strings.Contains(l.text, ", Invocations "):
 		if match := ncuKernel.FindStringSubmatch(l.text); match != nil {
 			n.endRule()
-			n.seen, n.current = true, n.report.launched(match[1], n.rank)
+			n.seen, n.current = true, n.report.launched(match[1], max(1, integer(match[2])), n.rank)
+			n.values = 1 + 2*min(1, len(match[2]))
 			n.current.Debug, n.nextIsDebug = n.current.Debug || n.nextIsDebug, false
 		}
 	case n.current != nil && l.unfinished && l.text != "" && n.rule == nil && !strings.HasSuffix(l.text, "-"):
@@ -142,8 +147,8 @@ func (n *ncuText) readSection(text string) {
 		n.rule.Text = clip(strings.TrimSpace(n.rule.Text + " " + content))
 	default:
 		words := strings.Fields(content)
-		if count := len(words); count >= 3 {
-			n.current.measure(strings.Join(words[:count-2], " "), words[count-2], words[count-1])
+		if unit := len(words) - n.values - 1; unit > 0 {
+			n.current.measure(strings.Join(words[:unit], " "), words[unit], words[len(words)-1])
 		}
 	}
 }
