@@ -49,9 +49,6 @@ type pass struct {
 // File checks a file. addFlag returns the fixes that add a compiler flag to its build.
 func File(ctx context.Context, file *sema.File, addFlag func(flag string) []finding.Fix) []finding.Finding {
 	p := &pass{File: file, addFlag: addFlag, lines: map[string]*source.Lines{file.Path: source.NewLines(file.Text)}}
-	if !file.Unit.CUDA && !mentionsRuntime(file.Text) {
-		return nil
-	}
 	p.facts = flow.Trace(ctx, file)
 	if file.Unit.CUDA {
 		p.uses = collectUses(ctx, file)

@@ -1,7 +1,6 @@
 package lint
 
 import (
-	"bytes"
 	"context"
 	"slices"
 
@@ -35,8 +34,6 @@ func (u use) isLaunch() bool { return u.target != nil && u.node.Is("launch_expre
 func (u use) isVariable() bool {
 	return u.target != nil && u.node.Is("identifier", "qualified_identifier") && u.target.Kind.IsObject()
 }
-
-func mentionsRuntime(text []byte) bool { return bytes.Contains(text, []byte("cudaM")) }
 
 func collectUses(ctx context.Context, file *sema.File) []use {
 	var uses []use
@@ -120,6 +117,10 @@ func useOf(file *sema.File, function *sema.Entity, node *syntax.Node) (use, bool
 	case node.Is("subscript_expression"):
 		u.target = soleOperator(file, file.TypeOf(node.Child("argument")), "[]")
 	case node.Is("binary_expression"):
+		// Typing a chain, such as one of stream insertions, means weighing many overloads at every link.
+		if node.Child("left").Is("binary_expression") {
+			return u, false
+		}
 		if left := file.TypeOf(node.Child("left")); left.Kind == sema.ClassType && left.Equal(file.TypeOf(node.Child("right"))) {
 			u.target = soleOperator(file, left, node.Operator())
 		}

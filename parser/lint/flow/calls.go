@@ -78,7 +78,7 @@ func (m *machine) callUnknown(call *syntax.Node, callee *sema.Entity, arguments 
 	}
 }
 
-// canFollow admits the file's own functions and the free functions of the project's headers.
+// canFollow admits the file's own functions and the short free functions of the project's headers.
 func (m *machine) canFollow(callee *sema.Entity) bool {
 	if !callee.Kind.IsFunction() || callee.Flags.Has(summary.Virtual) || len(m.calls) >= maxCallDepth {
 		return false
@@ -87,7 +87,10 @@ func (m *machine) canFollow(callee *sema.Entity) bool {
 		return false
 	}
 	body := callee.Body()
-	return body != nil && !slices.ContainsFunc(m.frames, func(f *frame) bool { return f.function.Body() == body })
+	if body == nil || callee.Location().Path != m.file.Path && body.End()-body.Start() > maxHelperTokens {
+		return false
+	}
+	return !slices.ContainsFunc(m.frames, func(f *frame) bool { return f.function.Body() == body })
 }
 
 func (m *machine) follow(call *syntax.Node, callee *sema.Entity, arguments []Argument) Value {

@@ -34,7 +34,7 @@ func (m *machine) eachChanged(tree *syntax.Node, changed func(*place)) {
 			visit(m.placeOf(node.Child("left")))
 		case node.Is("update_expression"), node.Is("pointer_expression") && node.Operator() == "&":
 			visit(m.placeOf(node.Child("argument")))
-		case node.Is("binary_expression") && node.Operator() == ">>" && !isInteger(m.file.TypeOf(node.Child("left"))):
+		case m.readsStream(node):
 			visit(m.placeOf(node.Child("right")))
 		case node.Is("declaration"):
 			for _, variable := range m.file.Declared(node) {

@@ -110,12 +110,23 @@ func (m *machine) evaluateBinary(node *syntax.Node) Value {
 	if operator == "&&" || operator == "||" {
 		return m.evaluateLogical(node, left)
 	}
-	if operator == ">>" && !isInteger(m.file.TypeOf(leftNode)) {
-		m.store(m.placeOf(rightNode), Value{}) // Reading from a stream.
+	if m.readsStream(node) {
+		m.store(m.placeOf(rightNode), Value{})
 	}
 	result := combine(operator, left, m.evaluate(rightNode))
 	result.Scaled = result.Scaled || operator == "*" && (looksLikeSize(leftNode) || looksLikeSize(rightNode))
 	return result
+}
+
+// readsStream reports whether a node is a >> that stores into its right side.
+func (m *machine) readsStream(node *syntax.Node) bool {
+	if !node.Is("binary_expression") || node.Operator() != ">>" || m.run != nil {
+		return false
+	}
+	for node.Is("binary_expression") {
+		node = node.Child("left")
+	}
+	return !isInteger(m.file.TypeOf(node))
 }
 
 func looksLikeSize(node *syntax.Node) bool {

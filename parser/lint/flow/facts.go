@@ -3,6 +3,7 @@
 package flow
 
 import (
+	"bytes"
 	"context"
 	"slices"
 
@@ -140,6 +141,13 @@ type Argument struct {
 	Value
 }
 
+// signsOfInterest spare the work where a file has nothing that the rules could object to.
+var signsOfInterest = map[summary.Flags][]string{
+	summary.Host:   {"<<<", "__global__", "cudaM", "cudaFree", "cudaHostAlloc", "device_vector"},
+	summary.Global: {"__global__", "__shared__", "sync"},
+	summary.Device: {"sync"},
+}
+
 // Trace runs each of the file's functions, either from a caller or on its own.
 func Trace(ctx context.Context, file *sema.File) *Facts {
 	m := &machine{ctx: ctx, file: file, facts: &Facts{}, visited: map[*syntax.Node]bool{}, fileSteps: maxFileSteps}
@@ -147,6 +155,9 @@ func Trace(ctx context.Context, file *sema.File) *Facts {
 	functions := slices.Clone(file.Functions())
 	slices.Reverse(functions)
 	for _, space := range []summary.Flags{summary.Host, summary.Global, summary.Device} {
+		if !slices.ContainsFunc(signsOfInterest[space], func(sign string) bool { return bytes.Contains(file.Text, []byte(sign)) }) {
+			continue
+		}
 		for _, function := range functions {
 			if function.Space() == space && !m.visited[function.Body()] {
 				m.runAlone(function)

@@ -16,6 +16,7 @@ import (
 const (
 	maxFunctionSteps = 40_000
 	maxFileSteps     = 400_000
+	maxHelperTokens  = 300
 	maxCallDepth     = 5
 	maxNesting       = 200
 )
