@@ -99,6 +99,6 @@ func (f file) check(ctx context.Context, compile bool) (findings []finding.Findi
 	if !compile || source.KindOf(f.path) != source.CUDASource {
 		return findings, nil
 	}
-	result, err := f.project.Build().Compile(ctx, f.path)
+	result, err := f.project.Build().Compile(ctx, f.path, document.Index.IncludeDirs(f.path)...)
 	return append(findings, lint.Unsilenced(document.Text, f.project.Settings.Apply(result.Findings))...), err
 }
