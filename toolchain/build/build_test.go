@@ -146,6 +146,7 @@ var endless = map[string]string{
 	"b/CMakeLists.txt":  "project(b CUDA)\nset(x x)\nforeach(i RANGE 60)\nset(x \"${x}${x}\")\nendforeach()\ninclude(/dev/zero)\n",
 	"b2/CMakeLists.txt": "project(b CUDA)\ninclude(CMakeLists.txt)\ninclude(CMakeLists.txt)\n",
 	"c/CMakeLists.txt":  "project(c CUDA)\n" + strings.Repeat("if(a)\n", 200000),
+	"c2/CMakeLists.txt": "project(c CUDA)\nforeach(i RANGE 500)\nif(Some_FOUND)\nset(x a${i} ${x})\nendif()\nendforeach()\n",
 	"d/Makefile":        "A = $(A) $(A)\nB := $(A)\ninclude Makefile /dev/zero\n",
 	"e/Makefile":        "A := " + strings.Repeat("$(", 200000) + "\n" + strings.Repeat("ifdef A\n", 200000),
 	"f/setup.py":        "Extension = " + strings.Repeat("[", 200000),

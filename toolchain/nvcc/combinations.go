@@ -114,7 +114,9 @@ func (c *Command) checkMacros(use Use) {
 }
 
 func (c *Command) checkLinkTimeOptimization() {
-	if at := slices.IndexFunc(c.images, func(i image) bool { return i.code.kind == "lto" && strings.Contains(Use{Words: i.words}.text(), "code") }); at >= 0 {
+	if at := slices.IndexFunc(c.images, func(i image) bool {
+		return i.code.kind == "lto" && strings.Contains(Use{Words: i.words}.text(), "code")
+	}); at >= 0 {
 		image := c.images[at]
 		if !c.relocatable() && c.lacks(ltoOptions...) && c.compilesDeviceCode() && c.phase() == compiling {
 			c.reject(ConflictingOptions, image.words, "%s is only for relocatable device code. Add -rdc=true, or compile with -dc.", image.code)

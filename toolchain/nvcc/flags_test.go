@@ -74,6 +74,10 @@ func TestFindingsAndFixes(t *testing.T) {
 		{"-gencode arch=compute_90,code=sm_80", ArchitectureMismatch, ""},
 		{"-arch=sm_80 -arch=sm_90", OverriddenOption, ""},
 		{"-dc -rdc=false", ConflictingOptions, "-dc"},
+		{"-E -MD", ConflictingOptions, "-E"},
+		{"-cubin -arch=lto_90", ConflictingOptions, ""},
+		{"-arch=sm_80 -gencode arch=compute_90,code=lto_90", ConflictingOptions, ""},
+		{"-gencode arch=compute_90,code=sm_100f", ArchitectureMismatch, ""},
 		{"@flags", BadInput, "--options-file=flags"},
 		{"-optf self.rsp", BadOptionFile, ""},
 	} {

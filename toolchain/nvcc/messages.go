@@ -28,7 +28,7 @@ func (j Job) read(output, scratch string) Result {
 	lines := strings.Split(output, "\n")
 	for i, line := range lines {
 		f := finding.Finding{Code: CompilerMessage, Severity: finding.Error, Place: finding.Place{File: j.Unit.Path, Line: 1, Column: 1}}
-		kind := ""
+		var kind string
 		if match := ptxasMessage.FindStringSubmatch(line); match != nil && !strings.Contains(line, "aborted due to errors") {
 			kind, f.Message = match[1], "ptxas, for "+j.architecture()+": "+match[2]
 			f.Place, f.Message = j.placeSymbol(f.Place, f.Message)

@@ -3,6 +3,7 @@
 package cmake
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"os"
@@ -26,6 +27,8 @@ type Reader struct {
 	toolkit toolkit.Toolkit
 	trees   map[string]tree
 	reached map[string]bool
+	// allowance is the work that one evaluation may do. It shrinks each time it is used up, which bounds the total.
+	allowance int
 }
 
 type tree struct {
@@ -35,7 +38,7 @@ type tree struct {
 
 // NewReader takes the CMakeCache.txt files that were found, the likeliest first, and the toolkit that CMake would find.
 func NewReader(files *plan.Files, caches []string, kit toolkit.Toolkit) *Reader {
-	return &Reader{files, caches, kit, map[string]tree{}, map[string]bool{}}
+	return &Reader{files, caches, kit, map[string]tree{}, map[string]bool{}, maxWork}
 }
 
 func (r *Reader) parsed(path string) ([]*command, bool) {
@@ -68,12 +71,18 @@ func (r *Reader) Read(path string) (likeliest []plan.Step, others func() []plan.
 	first := r.evaluate(root, configurations[0])
 	likeliest = configurations[0].steps(first, policy)
 	return likeliest, func() (steps []plan.Step) {
+		if first.work > maxWork/100 && len(likeliest) == 0 {
+			return nil
+		}
 		for _, c := range configurations[1:] {
 			e := first
 			if first.buildTypeMatters || c.binary != configurations[0].binary || c.name+configurations[0].name != "" {
 				e = r.evaluate(root, c)
 			}
 			steps = append(steps, c.steps(e, policy)...)
+			if e.exhausted() && !c.spare {
+				steps = append(steps, unknownIn(likeliest, c)...)
+			}
 		}
 		isDebug := func(step plan.Step) bool { return strings.EqualFold(step.Configuration, "Debug") }
 		if configurations[0].configured && slices.ContainsFunc(likeliest, isDebug) {
@@ -88,6 +97,7 @@ func (r *Reader) Read(path string) (likeliest []plan.Step, others func() []plan.
 func (c configuration) steps(e *evaluator, policy *fixPolicy) []plan.Step {
 	steps := e.steps(c.variables[buildType].String(), policy)
 	if e.exhausted() {
+		e.allowance = max(e.allowance/2, maxWork/100)
 		return nil
 	}
 	for i := range steps {
@@ -95,6 +105,15 @@ func (c configuration) steps(e *evaluator, policy *fixPolicy) []plan.Step {
 		if c.name != "" {
 			steps[i].Configuration = "preset " + c.name
 		}
+	}
+	return steps
+}
+
+// unknownIn says that a configuration which could not be followed to its end may give the same files any flags.
+func unknownIn(steps []plan.Step, c configuration) []plan.Step {
+	steps = slices.Clone(steps)
+	for i := range steps {
+		steps[i].Words, steps[i].Configuration = nvcc.Words(steps[i].Words[0].Text, nvcc.Unknown), cmp.Or(c.name, c.variables[buildType].String())
 	}
 	return steps
 }
@@ -149,9 +168,10 @@ func (r *Reader) readCache(path string) properties {
 
 func (r *Reader) evaluate(root string, c configuration) *evaluator {
 	e := &evaluator{
-		Reader: r, cache: newScope(nil), definitions: map[string]*command{}, targets: map[string]*target{},
+		Reader: r, definitions: map[string]*command{}, targets: map[string]*target{},
 		sources: map[string]properties{}, packages: map[string]bool{},
 	}
+	e.cache = e.newScope()
 	for name, text := range r.defaults(root, c) {
 		e.cache.variables[name] = value{plan.Plain(text), true}
 	}

@@ -166,9 +166,10 @@ func (t *test) operand(operand token) plan.Text {
 
 func (t *test) binary(left token, operator string, right token) truth {
 	a, b := t.operand(left), t.operand(right)
-	if operator == "MATCHES" {
+	switch operator {
+	case "MATCHES":
 		b = right.Text
-	} else if operator == "IN_LIST" {
+	case "IN_LIST":
 		b = t.get(right.String())
 	}
 	if !a.Certain() || !b.Certain() {

@@ -55,7 +55,7 @@ type evaluator struct {
 
 func (e *evaluator) spend(work int) { e.work += work }
 
-func (e *evaluator) exhausted() bool { return e.work > maxWork }
+func (e *evaluator) exhausted() bool { return e.work > e.allowance }
 
 func (e *evaluator) run(body []*command) flow {
 	if e.depth++; e.depth > maxNesting {
@@ -220,7 +220,7 @@ func (e *evaluator) call(definition, c *command) flow {
 		e.directory.callerLoops = loops
 	}
 	if definition.name == "function" {
-		e.scope = newScope(outer)
+		e.scope = e.newScope()
 	}
 	saved := map[string]value{}
 	for name, text := range bound {
@@ -278,7 +278,7 @@ func (e *evaluator) include(args arguments) {
 
 func (e *evaluator) enter(path, binary string) {
 	outer, outerScope, caller, loops := e.directory, e.scope, e.caller, e.loops
-	e.scope, e.caller, e.loops = newScope(outerScope), nil, 0
+	e.scope, e.caller, e.loops = e.newScope(), nil, 0
 	e.directory = &directory{path: path, binary: binary, scope: e.scope}
 	if outer != nil {
 		e.directory.toggle = outer.toggle

@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"cudalens/shared/source"
-	"cudalens/toolchain/build/plan"
 	"cudalens/toolchain/nvcc"
 )
 
@@ -34,8 +33,6 @@ type command struct {
 	body []*command
 	next *command
 }
-
-func (c *command) location() source.Location { return plan.At(c.document, c.Start, c.End) }
 
 // written returns the arguments as they stand in the file.
 func (c *command) written() string {

@@ -18,9 +18,11 @@ type value struct {
 type scope struct {
 	parent    *scope
 	variables map[string]value
+	// branch is where it was opened. It is closed again before that branch ends, so nothing there needs undoing.
+	branch *branch
 }
 
-func newScope(parent *scope) *scope { return &scope{parent, map[string]value{}} }
+func (e *evaluator) newScope() *scope { return &scope{e.scope, map[string]value{}, e.branch} }
 
 func (s *scope) find(name string) value {
 	for ; s != nil; s = s.parent {
@@ -45,7 +47,8 @@ type change struct {
 
 func (e *evaluator) assign(s *scope, name string, v value) {
 	e.buildTypeMatters = e.buildTypeMatters || name == buildType
-	if e.branch != nil {
+	if e.branch != s.branch {
+		e.spend(argumentCost)
 		old, present := s.variables[name]
 		e.journal = append(e.journal, change{slot{s, name}, old, present})
 	}

@@ -14,6 +14,8 @@ const (
 	// MaxText is the largest Size that a build file's variable may reach. Anything larger becomes unknown.
 	MaxText = 2 << 20
 	runSize = 40
+	// maxAlternatives is the most text that is kept of what a variable may or may not hold.
+	maxAlternatives = 2048
 )
 
 // Text is an immutable string whose every byte remembers where it was written and whether it is certain to be there.
@@ -194,7 +196,9 @@ func Words(texts []Text) []nvcc.Word {
 // Either is the value of a variable that is a on one path through a build file and b on another.
 // The items that they start with stay certain, and the rest of both are kept as Maybe.
 func Either(a, b Text, separator string) Text {
-	if a.value == b.value && (b.Certain() || !a.Certain()) {
+	if a.value == b.value && a.Certain() {
+		return b
+	} else if a.value == b.value {
 		return a
 	}
 	boundary := func(t Text, at int) bool { return at == t.Len() || t.value[at] == ' ' || t.value[at] == ';' }
@@ -204,10 +208,11 @@ func Either(a, b Text, separator string) Text {
 			common = i
 		}
 	}
-	restA, restB := a.From(common).Maybe(), b.From(common).Maybe()
-	if a.value == b.value {
-		return b
+	// Without a limit, a run of conditions would double the value each time.
+	if a.Len()+b.Len()-2*common > maxAlternatives {
+		return Join([]Text{a.Slice(0, common), Unknown}, separator).Trim()
 	}
+	restA, restB := a.From(common).Maybe(), b.From(common).Maybe()
 	if restA.Len() > 0 && restB.Len() > 0 && !boundary(restB, 0) {
 		restA = Concat(restA, Plain(separator))
 	}
