@@ -17,14 +17,13 @@ type choice launch.Child
 func parseChoice(setting json.RawMessage) (choice, error) {
 	var c choice
 	var text string
-	if json.Unmarshal(setting, &text) != nil {
-		if json.Unmarshal(setting, &c) != nil {
-			c = choice{}
-		}
-	} else if strings.HasPrefix(text, "-") {
+	switch isText := json.Unmarshal(setting, &text) == nil; {
+	case isText && strings.HasPrefix(text, "-"):
 		c.Args = []string{text}
-	} else {
+	case isText:
 		c.Name = text
+	case json.Unmarshal(setting, &c) != nil:
+		c = choice{}
 	}
 	if c.Name == "" && len(c.Args) == 0 {
 		return c, errors.New(`followChild must be a program's name, or an object such as {"name": "chrome", "args": ["--type=gpu-process"]}`)

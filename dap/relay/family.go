@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"syscall"
 	"time"
@@ -34,7 +35,7 @@ type Family struct {
 func NewFamily(editor *Conn, commandLine []string, dir string, env []string) *Family {
 	f := &Family{mark: "CUDALENS_FAMILY_" + rand.Text() + "=1", reaped: make(chan struct{})}
 	f.Cmd = proc.Command(context.Background(), commandLine[0], commandLine[1:]...)
-	f.Dir, f.Env = dir, append(env, f.mark)
+	f.Dir, f.Env = dir, slices.Concat(env, []string{f.mark})
 	// A launcher that is asked to end takes its children along, on other nodes too.
 	f.SysProcAttr.Pdeathsig = syscall.SIGTERM
 	// The decoder keeps a character that spans two reads whole.

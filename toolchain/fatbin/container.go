@@ -1,6 +1,7 @@
 package fatbin
 
 import (
+	"bytes"
 	"context"
 	"encoding/binary"
 	"io"
@@ -11,8 +12,6 @@ import (
 	"github.com/pierrec/lz4/v4"
 	"golang.org/x/sync/errgroup"
 	"golang.org/x/sync/semaphore"
-
-	"cudalens/shared/bug"
 )
 
 const containerMagic = "\x50\xed\x55\xba"
@@ -36,7 +35,6 @@ type entryHeader struct {
 }
 
 const (
-	flagDebug    = 0x2
 	flagLZ4      = 0x2000
 	flagZstd     = 0x8000
 	flagSpecific = 0x100000
@@ -48,7 +46,8 @@ var entryKinds = map[uint16]Kind{1: PTX, 2: Cubin, 8: LTO}
 // entry is one image of a container, not yet read.
 type entry struct {
 	entryHeader
-	payload *io.SectionReader
+	// options is the whole header, which ends in the compiler's options as text.
+	options, payload *io.SectionReader
 }
 
 // readContainers reads a run of fatbins on all cores, holding at most MaxImageSize of images in memory.
@@ -68,7 +67,6 @@ func readContainers(content *io.SectionReader) ([]Image, error) {
 		}
 		group.Go(func() (err error) {
 			defer memory.Release(size)
-			defer bug.Recover(&err)
 			images[at], err = e.read()
 			return err
 		})
@@ -115,7 +113,7 @@ func listEntries(body *io.SectionReader) ([]entry, error) {
 			return nil, damaged("a fatbin entry is cut short")
 		}
 		if entryKinds[header.Kind] != "" {
-			entries = append(entries, entry{header, payload})
+			entries = append(entries, entry{header, io.NewSectionReader(rest, 0, int64(header.HeaderSize)), payload})
 		}
 		offset += int64(header.HeaderSize) + payload.Size()
 	}
@@ -135,10 +133,11 @@ func (e entry) read() (Image, error) {
 
 func (e entry) parse() (Image, error) {
 	if entryKinds[e.Kind] == LTO {
-		if e.Flags&flagDebug != 0 {
-			return Image{Kind: LTO, Debug: Lines}, nil
+		options, err := readImage(e.options, 0, uint64(e.HeaderSize))
+		if bytes.Contains(options, []byte("-generate-line-info")) {
+			return Image{Kind: LTO, Debug: Lines}, err
 		}
-		return Image{Kind: LTO}, nil
+		return Image{Kind: LTO}, err
 	}
 	data, err := e.unpack()
 	if err != nil {

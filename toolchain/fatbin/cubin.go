@@ -8,6 +8,8 @@ import (
 	"io"
 	"iter"
 	"strings"
+
+	"cudalens/shared/bug"
 )
 
 // kernelMark is the bit of st_other that tells a kernel from a device function.
@@ -23,7 +25,7 @@ const (
 
 // cubin is a device ELF file that is being read.
 type cubin struct {
-	arch string
+	arch     string
 	sections map[string]*elf.Section
 	// functions is keyed by symbol number.
 	functions map[uint32]*Function
@@ -65,7 +67,9 @@ func openCubin(data []byte) (cubin, error) {
 	return c, nil
 }
 
-func readCubin(data []byte) (Image, error) {
+func readCubin(data []byte) (_ Image, err error) {
+	// The ELF and DWARF libraries do not promise to survive damaged input.
+	defer bug.Recover(&err)
 	c, err := openCubin(data)
 	if err != nil {
 		return Image{}, err
@@ -166,7 +170,7 @@ type relocation struct {
 
 func (c cubin) relocations(section string) []relocation {
 	var all []relocation
-	for prefix, size := range map[string]int{".rel": 16, ".rela": 24} {
+	for prefix, size := range map[string]int{".rel": 16, ".rela": 24} { //nolint:misspell // ELF's own name
 		for data := c.data(prefix + section); len(data) >= size; data = data[size:] {
 			all = append(all, relocation{binary.LittleEndian.Uint64(data), word(data, 3)})
 		}

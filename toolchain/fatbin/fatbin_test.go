@@ -73,6 +73,7 @@ func TestEachFormAndLevel(t *testing.T) {
 		"-cubin -arch=sm_90 -G -dopt=on":                 {"cubin sm_90" + lines},
 		"-cubin -arch=sm_90a -lineinfo":                  {"cubin sm_90a" + lines},
 		"-cubin -arch=sm_100f -G -rdc=true":              {"cubin sm_100f" + full},
+		"-dc -code=lto_80 -arch=compute_80 -lineinfo":    {"lto sm_80 lines"},
 		"-ptx -arch=sm_80 -G":                            {"ptx sm_80" + full},
 		"-fatbin -arch=sm_90":                            {"cubin sm_90" + none, "ptx sm_90" + none},
 		"-fatbin -arch=sm_90 -G -compress-mode=speed":    {"cubin sm_90" + full, "ptx sm_90" + full},
@@ -186,14 +187,14 @@ func TestBadFilesGetAClearError(t *testing.T) {
 		content := tooltest.Read(t, build(t, flags))
 		return content[:len(content)/2]
 	}
-	ptx := tooltest.Read(t, build(t, "-ptx -arch=sm_80 -G"))
+	ptx, _, _ := strings.Cut(tooltest.Read(t, build(t, "-ptx -arch=sm_80 -G")), "ret;")
 	bomb := []byte(tooltest.Read(t, tooltest.Path("built", "cuda12-G.fatbin")))
 	binary.LittleEndian.PutUint64(bomb[16+56:], 1<<40)
 	for name, test := range map[string]struct{ content, want string }{
 		"cubin":   {half("-cubin -arch=sm_90 -G"), "truncated"},
 		"fatbin":  {half("-fatbin -arch=sm_90"), "truncated"},
 		"library": {half("-shared -Xcompiler=-fPIC -arch=sm_86 -lineinfo"), "truncated"},
-		"ptx":     {ptx[:strings.Index(ptx, "ret;")], "truncated"},
+		"ptx":     {ptx, "truncated"},
 		"archive": {"!<arch>\nshort", "truncated"},
 		"bomb":    {string(bomb), "MiB limit"},
 		"script":  {"#!/bin/sh\n", "not an executable"},
