@@ -75,10 +75,12 @@ func tunedClangd(b *testing.B) (server, root string) {
 	for name, target := range map[string]string{"include": headers, "bin": filepath.Join(installed.Root, "bin"), "nvvm": filepath.Join(installed.Root, "nvvm")} {
 		tooltest.Must(b, os.Symlink(target, filepath.Join(classic, name)))
 	}
+	// clang includes this header of cuRAND unasked, and instantiates no template if it is not installed.
+	tooltest.Write(b, filepath.Join(classic, "spare", "curand_mtgp32_kernel.h"), "")
 	settings := fmt.Sprintf(`CompileFlags:
   Compiler: clang++
   Add: [-xcuda, -std=c++17, --cuda-path=%[1]s, --cuda-gpu-arch=sm_90a, -isystem%[1]s/include/cccl,
-        -Wno-unknown-cuda-version, -D__CUDACC_VER_MAJOR__=%d, -D__CUDACC_VER_MINOR__=%d]
+        -idirafter%[1]s/spare, -Wno-unknown-cuda-version, -D__CUDACC_VER_MAJOR__=%[2]d, -D__CUDACC_VER_MINOR__=%[3]d]
 Index: {StandardLibrary: false}
 `, classic, installed.Version[0], installed.Version[1])
 	return server, tooltest.Project(b, map[string]string{"main.cu": usesThrust, ".clangd": settings})

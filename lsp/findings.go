@@ -50,7 +50,7 @@ func (r request) codeActions(ctx context.Context, params *protocol.CodeActionPar
 	if only := params.Context.Only; len(only) > 0 && !slices.Contains(only, protocol.CodeActionKindQuickFix) {
 		return actions, nil
 	}
-	for _, f := range r.findings(ctx) {
+	for _, f := range r.diagnostics.recall(ctx, r) {
 		diagnostic := r.diagnostic(f)
 		if diagnostic.Range.End.Line < params.Range.Start.Line || diagnostic.Range.Start.Line > params.Range.End.Line {
 			continue

@@ -10,7 +10,9 @@ import (
 	"go.lsp.dev/protocol"
 
 	"cudalens/lsp/diagnose"
+	"cudalens/lsp/workspace"
 	"cudalens/shared/bug"
+	"cudalens/shared/finding"
 )
 
 // typingPause is how long typing must stop before the findings are worked out again.
@@ -27,6 +29,22 @@ type publisher struct {
 	round sync.Mutex
 	// sent is the last publication for each path.
 	sent map[string]protocol.LSPAny
+
+	// found maps each path to its findings in the last round, for the code actions that editors ask for at each move of the cursor.
+	found sync.Map
+}
+
+type diagnosis struct {
+	snapshot *workspace.Snapshot
+	findings []finding.Finding
+}
+
+// recall returns a document's findings, working them out only if the last round saw another snapshot.
+func (p *publisher) recall(ctx context.Context, r request) []finding.Finding {
+	if last, known := p.found.Load(r.document.Path); known && last.(diagnosis).snapshot == r.document.Snapshot {
+		return last.(diagnosis).findings
+	}
+	return r.findings(ctx)
 }
 
 func newPublisher(s *server) *publisher {
@@ -67,6 +85,7 @@ func (p *publisher) publishAll(ctx context.Context, first string) {
 	for path := range p.sent {
 		if _, kept := slices.BinarySearch(shown, path); !kept && ctx.Err() == nil {
 			delete(p.sent, path)
+			p.found.Delete(path)
 			p.send(&protocol.PublishDiagnosticsParams{URI: p.server.names.uri(path), Diagnostics: []protocol.Diagnostic{}})
 		}
 	}
@@ -101,8 +120,10 @@ func (p *publisher) publish(ctx context.Context, path string) {
 	document, err := p.server.workspace.Snapshot(path).Document(path)
 	if err == nil {
 		r := request{p.server, document}
-		params.Diagnostics = each(r.findings(ctx), r.diagnostic)
-		if document.Open {
+		findings := r.findings(ctx)
+		params.Diagnostics = each(findings, r.diagnostic)
+		if document.Open && ctx.Err() == nil {
+			p.found.Store(path, diagnosis{document.Snapshot, findings})
 			p.server.workspace.FollowBuild(document)
 			params.Version.Set(document.Version)
 		}

@@ -2,6 +2,7 @@ package ide
 
 import (
 	"cmp"
+	"html"
 	"regexp"
 	"strings"
 )
@@ -21,10 +22,10 @@ type block struct {
 }
 
 var (
-	commentMarks = regexp.MustCompile(`^\s*(?://+!?<?|/\*+!?<?|\*+(?:\s|$))? ?`)
+	commentMarks = regexp.MustCompile(`^\s*(?://+!?<?|/\*+!?<?|\*+)? ?`)
 	blockCommand = regexp.MustCompile(`^[\\@]([a-zA-Z_]+)(\[[a-z, ]*\]|\{[^}]*\})?:?\s*(.*)`)
 	listItem     = regexp.MustCompile(`^(?:[-+*]|-#|\d+\.)\s+(.*)`)
-	inlineMarkup = regexp.MustCompile("`([^`]+)`|<(?:tt|code)>(.*?)</(?:tt|code)>|[\\\\@](p|c|a|e|em|b|ref)\\s+(?:::)?([\\w:*>-]*\\w(?:\\(\\))?)(?:\\s+\"[^\"]*\")?|\\B::(\\w+)|</?(?:b|i|em|p|br|ul|li|sup|sub)\\s*/?>")
+	inlineMarkup = regexp.MustCompile("`([^`]+)`|<(?:tt|code)>(.*?)</(?:tt|code)>|[\\\\@](p|c|a|e|em|b|ref)\\s+(?:::)?([\\w:*>.-]*\\w(?:\\(\\))?)(?:\\s+\"[^\"]*\")?|\\B::(\\w+)|</?(?:b|i|em|p|br|ul|li|sup|sub)\\s*/?>")
 )
 
 // sections gives the heading for each Doxygen command that starts one.
@@ -151,7 +152,7 @@ func inline(text string) string {
 	done := 0
 	for _, found := range inlineMarkup.FindAllStringSubmatchIndex(text, -1) {
 		group := func(n int) string { return text[max(0, found[2*n]):max(0, found[2*n+1])] }
-		out.WriteString(escape(text[done:found[0]]))
+		out.WriteString(escape(html.UnescapeString(text[done:found[0]])))
 		done = found[1]
 		switch word := cmp.Or(group(1), group(2), group(4), group(5)); {
 		case word == "":
@@ -163,5 +164,5 @@ func inline(text string) string {
 			out.WriteString(codeSpan(word))
 		}
 	}
-	return out.String() + escape(text[done:])
+	return out.String() + escape(html.UnescapeString(text[done:]))
 }
