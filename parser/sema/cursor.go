@@ -335,7 +335,7 @@ func (c *cursor) denote(name operand) operand {
 	case summary.Class, summary.Enum, summary.Alias, summary.TypeParameter:
 		t := f.namedType(r, name.explicit, name.hasExplicit)
 		if c.watching(name.nameAt) {
-			if t.Kind == ClassType && !f.define(t.instance).guessed {
+			if t.Kind == ClassType && (!f.define(t.instance).guessed || !t.has(hasDependent)) {
 				c.watch.found = []ref{{Entity: f.define(t.instance).class}}
 			}
 			return c.stop()
@@ -381,109 +381,4 @@ func (f *File) namedType(r ref, args []*Type, hasArgs bool) *Type {
 		return result.guessedIf(traitsOf(args)&(hasUnknown|hasGuess) != 0 && result.Kind == Builtin)
 	}
 	return f.typeOf(r.Entity, r.env)
-}
-
-// templateArguments reads a list of types and constants to the end, expanding packs.
-func (c *cursor) templateArguments() (args []*Type) {
-	for start, end := range c.source.Items(c.i, c.end) {
-		if c.source.At(end-1) != preproc.Ellipsis {
-			args = append(args, c.sub(start, end).templateArgument())
-			continue
-		}
-		envs, known := c.sub(start, end-1).expansions()
-		if !known {
-			args = append(args, &Type{Kind: expansionArg, Elem: c.sub(start, end-1).templateArgument()})
-		}
-		for _, env := range envs {
-			element := c.sub(start, end-1)
-			element.at.env = env.Bindings
-			args = append(args, expansionIf(element.templateArgument(), env.open))
-		}
-	}
-	return args
-}
-
-func (c *cursor) templateArgument() *Type {
-	start := c.i
-	c.values = true
-	if t, ok := c.typeID(); ok && c.i >= c.end {
-		return t
-	}
-	c.i = start
-	switch result := c.constant(); {
-	case result.param != nil:
-		return result.param
-	case result.typ.Kind == invalidType:
-		return invalid
-	default:
-		return constantArg(result.value, result.known)
-	}
-}
-
-// element binds the packs in a pattern to one of their elements, which is open if it is itself an expansion.
-type element struct {
-	*Bindings
-	open bool
-}
-
-// expansions returns the bindings for each repetition of the pattern under the cursor, if its packs are known.
-func (c *cursor) expansions() (elements []element, known bool) {
-	var packs []*Entity
-	for _, name := range c.packNames() {
-		for b := c.at.env; b != nil; b = b.outer {
-			i := slices.IndexFunc(b.params, func(p *Entity) bool { return p.decl.Name == name && p.isPack() })
-			if i >= 0 && b.args[i].Kind == packArg && !slices.Contains(packs, b.params[i]) {
-				packs = append(packs, b.params[i])
-				break
-			}
-		}
-	}
-	if len(packs) == 0 {
-		return nil, false
-	}
-	for i := range c.packOf(packs[0]).args {
-		next, args := element{}, make([]*Type, len(packs))
-		for j, pack := range packs {
-			if args[j] = unknown; i < len(c.packOf(pack).args) {
-				args[j] = c.packOf(pack).args[i]
-			}
-			if args[j].Kind == expansionArg {
-				args[j], next.open = args[j].Elem, true
-			}
-		}
-		next.Bindings = c.file.bind(packs[0], packs, args, c.at.env)
-		elements = append(elements, next)
-	}
-	return elements, true
-}
-
-// packOf returns a pack's arguments, even inside an expansion of that same pack.
-func (c *cursor) packOf(pack *Entity) *Type {
-	for b := c.at.env; b != nil; b = b.outer {
-		if i := slices.Index(b.params, pack); i >= 0 && b.args[i].Kind == packArg {
-			return b.args[i]
-		}
-	}
-	return unknown
-}
-
-// packNames returns the names in a pattern that could be packs, with those in the types of parameter packs that it names.
-func (c *cursor) packNames() (names []preproc.Sym) {
-	var params []*Entity
-	if function := c.at.owner.function(); function != nil {
-		params = function.params()
-	}
-	for i := c.i; i < c.end; i++ {
-		name := c.source.At(i)
-		if !name.IsName() || i+1 < c.end && c.source.At(i+1) == preproc.Ellipsis && c.at.owner.Kind != summary.Parameter || i-2 >= c.i && c.source.At(i-2) == preproc.Ellipsis && c.source.At(i-1) == '(' {
-			continue
-		}
-		names = append(names, name)
-		if j := slices.IndexFunc(params, func(p *Entity) bool { return p.decl.Name == name && p.isPack() }); j >= 0 {
-			for _, t := range params[j].decl.Source.Tokens[params[j].decl.Start:params[j].decl.End] {
-				names = append(names, t.Sym)
-			}
-		}
-	}
-	return names
 }

@@ -1,6 +1,7 @@
 package sema
 
 import (
+	"cmp"
 	"slices"
 
 	"cudalens/parser/preproc"
@@ -26,6 +27,12 @@ func (f *File) typeOf(e *Entity, env *Bindings) *Type {
 		switch t := e.writtenType(env); {
 		case e.Kind == summary.Parameter:
 			return adjustedParameter(t)
+		case e.Kind == summary.ValueParameter && t.is(autoType):
+			// A constant argument does not keep its type, and nearly all are of this one.
+			if bound := env.argument(e); bound != nil && bound.Len != int64(int32(bound.Len)) {
+				return longType
+			}
+			return intType
 		case e.Kind.IsFunction():
 			return f.resultType(e, t, env)
 		case e.Kind.IsObject():
@@ -111,6 +118,9 @@ func (f *File) resultType(function *Entity, written *Type, env *Bindings) *Type 
 // deducedFrom replaces "auto" by what an initializer gives.
 func deducedFrom(written *Type, initializer operand) *Type {
 	t := initializer.typ
+	if written == declaredAuto {
+		return cmp.Or(initializer.named, initializer.declared())
+	}
 	switch written.Kind {
 	case Reference:
 		return referenceTo(t.qualified(written.Elem.Const, false), written.rvalue && !initializer.lvalue)

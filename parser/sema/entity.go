@@ -108,10 +108,6 @@ func (e *Entity) templateParams() []*Entity {
 	return e.known().templateParams[e.facts.ownTemplateParams:]
 }
 
-func (e *Entity) isTemplateParam() bool {
-	return e.Kind == summary.TypeParameter || e.Kind == summary.ValueParameter
-}
-
 // function returns the innermost function that is or holds the entity, or nil.
 func (e *Entity) function() *Entity {
 	for e != nil && !e.Kind.IsFunction() {

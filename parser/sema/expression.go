@@ -116,11 +116,8 @@ func (c *cursor) binary(lowest int) operand {
 		decided := left.known && (operator == "&&" && left.value == 0 || operator == "||" && left.value != 0)
 		c.values = values && !decided
 		right := c.binary(precedence + 1)
-		if c.values = values; decided {
-			left = operand{typ: boolType}.withValue(left.value, true)
-		} else {
-			left = c.applyBinary(operator, left, right)
-		}
+		c.values = values
+		left = c.applyBinary(operator, left, right)
 	}
 }
 
@@ -139,8 +136,10 @@ func (c *cursor) applyBinary(operator string, left, right operand) operand {
 	result, common := unknownOperand, commonType(a, b)
 	switch precedence := preproc.Precedence(operator); {
 	case precedence <= preproc.Precedence("&&"):
-		if right.known && (right.value != 0) == (operator == "||") {
-			return operand{typ: boolType}.withValue(right.value, true)
+		for _, side := range []operand{left, right} {
+			if side.known && (side.value != 0) == (operator == "||") {
+				return operand{typ: boolType}.withValue(side.value, true)
+			}
 		}
 		result.typ, common = boolType, longType
 	case precedence == preproc.Precedence("==") || precedence == preproc.Precedence("<"):

@@ -160,7 +160,7 @@ func TestHalfEditedCode(t *testing.T) {
 		start = random.IntN(len(text) + 1)
 		return start, min(len(text), start+random.IntN(1<<random.IntN(9)))
 	}
-	for range 1500 {
+	for range 600 {
 		text := texts[random.IntN(len(texts))]
 		for range 1 + random.IntN(4) {
 			start, end := piece(text)

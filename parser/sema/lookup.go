@@ -238,9 +238,16 @@ func union(a, b []ref) []ref {
 	if len(a) == 0 {
 		return b
 	}
+	if len(b) == 0 {
+		return a
+	}
+	present := make(map[*Entity]bool, len(a))
+	for _, r := range a {
+		present[r.Entity] = true
+	}
 	a = slices.Clip(a)
 	for _, r := range b {
-		if !slices.ContainsFunc(a, func(other ref) bool { return other.Entity == r.Entity }) {
+		if !present[r.Entity] {
 			a = append(a, r)
 		}
 	}

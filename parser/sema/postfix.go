@@ -18,7 +18,7 @@ func (c *cursor) primary() operand {
 		}
 		return literalOperand(sym.String())
 	case sym == '(':
-		return c.group().expression()
+		return c.group().parenthesized()
 	case sym == '{':
 		c.group()
 		return operand{typ: bracedList}
@@ -251,38 +251,6 @@ func (f *File) pointee(o operand, at place) *Type {
 		return o.typ.element()
 	}
 	return unknown
-}
-
-// arguments evaluates a list of expressions to the end, expanding packs.
-func (c *cursor) arguments() (args []operand) {
-	for c.peek() != 0 {
-		start := c.i
-		arg := c.assignment()
-		if end := c.i; c.take(preproc.Ellipsis) {
-			args = append(args, c.expanded(start, end)...)
-		} else {
-			args = append(args, arg)
-		}
-		for c.peek() != 0 && !c.take(',') {
-			if c.i = c.source.Skip(c.i); len(args) > 0 {
-				args[len(args)-1] = unknownOperand
-			}
-		}
-	}
-	return args
-}
-
-func (c *cursor) expanded(start, end int) (args []operand) {
-	elements, known := c.sub(start, end).expansions()
-	for _, element := range elements {
-		one := c.sub(start, end)
-		one.at.env = element.Bindings
-		args, known = append(args, one.assignment()), known && !element.open
-	}
-	if !known {
-		return []operand{{typ: &Type{Kind: expansionArg, Elem: unknown}}}
-	}
-	return args
 }
 
 // invoke reads the arguments of a call or construction.

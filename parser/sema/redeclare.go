@@ -1,14 +1,10 @@
 package sema
 
 import (
-	"context"
 	"slices"
-	"strings"
 
-	"cudalens/parser/index"
 	"cudalens/parser/preproc"
 	"cudalens/parser/summary"
-	"cudalens/shared/source"
 )
 
 // home is the scope that an entity belongs to, which for "void A::f() {}" is not the one it is written in.
@@ -181,139 +177,4 @@ func (e *Entity) definition() *Entity {
 		return e
 	}
 	return all[0]
-}
-
-// Definitions says where "go to definition" leads, best first, looking through the workspace when the File has only a declaration.
-func (e *Entity) Definitions(ctx context.Context) []source.Location {
-	definition, name, location := e.defined()
-	internal := definition.Flags.Has(summary.Static) && definition.Kind != summary.Method && definition.Kind != summary.Field
-	if !definition.Flags.Has(summary.Definition|summary.Shared) && !internal {
-		if elsewhere := definition.definitionsElsewhere(ctx, name); len(elsewhere) > 0 {
-			return elsewhere
-		}
-	}
-	if location.Path != "" {
-		return []source.Location{location}
-	}
-	return nil
-}
-
-func (e *Entity) defined() (definition *Entity, qualifiedName string, location source.Location) {
-	defer e.file.begin().end()
-	definition = e.definition()
-	return definition, e.qualifiedName(), definition.spelledAt()
-}
-
-// spelledAt is the place of the name, in the body of a macro if that is where it is written.
-func (e *Entity) spelledAt() source.Location {
-	use := e.Location()
-	if e.decl == nil || e.decl.Name == 0 || !e.decl.Source.Tokens[e.decl.NameAt].Expanded() {
-		return use
-	}
-	text, err := e.file.Snapshot.Text(use.Path)
-	if err != nil || use.End > len(text) {
-		return use
-	}
-	const mostMacros = 200
-	names, macros := slices.Collect(preproc.Lex(text[use.Start:use.End], 0)), e.file.allMacros()
-	if len(names) > 0 {
-		use.End = use.Start + names[0].End()
-	}
-	seen := map[preproc.Sym]bool{}
-	for i := 0; i < len(names) && len(seen) < mostMacros; i++ {
-		macro := macros[names[i].Sym]
-		if macro == nil || seen[names[i].Sym] {
-			continue
-		}
-		seen[names[i].Sym] = true
-		body := macro.Body()
-		for j, t := range body {
-			opens := j > 0 && (body[j-1].Sym == preproc.Namespace || body[j-1].Sym == preproc.Scope) || j == len(body)-1
-			if t.Sym == e.decl.Source.At(int(e.decl.NameAt)) && (e.Kind != summary.Namespace || opens) && macro.Path != "" {
-				return source.Location{Path: macro.Path, Span: source.Span{Start: t.Pos(), End: t.End()}}
-			}
-		}
-		names = append(names, body...)
-	}
-	return use
-}
-
-// allMacros has the last definition of every macro, whether or not it was undefined afterwards.
-func (f *File) allMacros() map[preproc.Sym]*preproc.Macro {
-	if f.lastMacros == nil {
-		f.lastMacros = map[preproc.Sym]*preproc.Macro{}
-		for binding := range f.translation.Bindings(len(f.Text)) {
-			if f.lastMacros[binding.Name] == nil {
-				f.lastMacros[binding.Name] = binding.On(preproc.Both)
-			}
-		}
-	}
-	return f.lastMacros
-}
-
-// definitionsElsewhere finds the definitions in other files of the program that e belongs to.
-func (e *Entity) definitionsElsewhere(ctx context.Context, qualifiedName string) (found []source.Location) {
-	f, declared := e.file, e.Location().Path
-	if slices.ContainsFunc(f.Unit.SystemDirs, func(dir string) bool { return source.Within(dir, declared) }) {
-		return nil
-	}
-	symbols := slices.DeleteFunc(f.Snapshot.Named(e.Name, f.Path), func(s summary.Symbol) bool {
-		compatible := s.Kind == e.Kind || s.Kind.IsFunction() && e.Kind.IsFunction() || s.Kind.IsObject() && e.Kind.IsObject()
-		// A using-directive lets a definition leave out namespaces, but not its class.
-		named := strings.HasSuffix("::"+qualifiedName, strings.TrimPrefix("::"+s.Container+"::"+s.Name, "::::")) && (s.Container != "" || qualifiedName == s.Name)
-		return !compatible || !named || !s.Flags.Has(summary.Definition) || s.Flags.Has(summary.Specialization) || s.Path == f.Path ||
-			s.Flags.Has(summary.Static) && s.Kind != summary.Method && s.Kind != summary.Field
-	})
-	symbols = f.inSameProgram(symbols, declared)
-	for _, s := range symbols {
-		if index.Nearness(s.Path, f.Path) == index.Nearness(symbols[0].Path, f.Path) {
-			found = append(found, s.Location)
-		}
-	}
-	if len(found) > 1 && e.Kind.IsFunction() && e.decl != nil {
-		return e.overloadAmong(ctx, found)
-	}
-	return found
-}
-
-// inSameProgram keeps the definitions in files that include the declaring header, if there are any,
-// and leaves out those in another program's main file.
-func (f *File) inSameProgram(symbols []summary.Symbol, header string) []summary.Symbol {
-	if len(symbols) == 0 {
-		return nil
-	}
-	includers := map[string]bool{}
-	for path := range f.Snapshot.Including(header) {
-		includers[path] = true
-	}
-	if slices.ContainsFunc(symbols, func(s summary.Symbol) bool { return includers[s.Path] }) {
-		symbols = slices.DeleteFunc(symbols, func(s summary.Symbol) bool { return !includers[s.Path] })
-	}
-	return slices.DeleteFunc(symbols, func(s summary.Symbol) bool { return f.Snapshot.SeparatePrograms(f.Path, s.Path) })
-}
-
-// overloadAmong picks the definitions that have e's parameters.
-func (e *Entity) overloadAmong(ctx context.Context, candidates []source.Location) []source.Location {
-	const mostOpened = 16
-	wanted := e.parameterTypes()
-	var matching []source.Location
-	for _, at := range candidates[:min(len(candidates), mostOpened)] {
-		if file, err := Open(ctx, e.file.Snapshot, at.Path); err == nil {
-			if use, ok := file.UseAt(at.Start); ok && use.Declares && slices.EqualFunc(wanted, use.Entity.parameterTypes(), sameShape) {
-				matching = append(matching, at)
-			}
-		}
-	}
-	if len(matching) == 0 {
-		return candidates
-	}
-	return matching
-}
-
-func (e *Entity) parameterTypes() (types []*Type) {
-	defer e.file.begin().end()
-	for _, param := range e.params() {
-		types = append(types, e.file.typeOf(param, nil).plain())
-	}
-	return types
 }

@@ -201,11 +201,14 @@ func (c *cursor) suffixes(t *Type) *Type {
 	return function
 }
 
+// declaredAuto is "decltype(auto)", which keeps references.
+var declaredAuto = &Type{Kind: Builtin, Name: autoType.Name, rvalue: true}
+
 // decltype reads the inside of "decltype(...)".
 func (c *cursor) decltype() *Type {
 	c.values = false
 	if c.peek() == preproc.Auto {
-		return autoType
+		return declaredAuto
 	}
 	result := c.expression()
 	if result.named != nil && c.source.At(c.end-1) != ')' {

@@ -118,7 +118,7 @@ func (n *Node) restoreCall() {
 	case function == nil || arguments == nil:
 		return
 	case function.Kind == "launch_expression" && function.Child("arguments") == nil:
-		n.Kind, n.children = function.Kind, append(function.children, arguments)
+		n.Kind, n.children = function.Kind, slices.Concat(function.children, []*Node{arguments})
 	case len(arguments.children) == 0:
 		return
 	case n.Source.At(arguments.Start()) == preproc.LaunchOpen:

@@ -43,6 +43,9 @@ static_assert(Pack<double>::bytes == 32 && width_v<Pack<int, 7>> == 7 && width_v
 static_assert(Count<int, char, Pack<int, 2>>::value == 3);
 static_assert(HasBytes<Pack<int>>::value && !HasBytes<Stage>::value);
 static_assert(sizeof(Of<Pack>::type) == 3);
+template <int... N> constexpr int total_v = (1 + ... + N);
+template <class... T> constexpr bool all_small_v = ((sizeof(T) < 4) && ...);
+static_assert(total_v<2, 3, 4> == 10 && all_small_v<char, short> && !all_small_v<char, int> && all_small_v<>);
 static_assert(parity<7>() == 1 && parity<8>() == 0);
 
 struct Padded { char tag; double value; short rest[3]; };
