@@ -109,6 +109,16 @@ func BenchmarkBesideClangd(b *testing.B) {
 	b.ReportMetric(0, "ns/op")
 }
 
+// cpuSeconds is steadier than the clock on a busy machine.
+func cpuSeconds(b *testing.B, c *lsptest.Client) float64 {
+	const userField, ticksPerSecond = 13, 100
+	var user, system float64
+	fields := strings.Fields(tooltest.Read(b, fmt.Sprintf("/proc/%d/stat", c.Pid())))
+	_, err := fmt.Sscan(strings.Join(fields[userField:], " "), &user, &system)
+	tooltest.Must(b, err)
+	return (user + system) / ticksPerSecond
+}
+
 // BenchmarkGrowth serves a file and a tree of the usual size and of ten times that, with an empty cache and no toolkit.
 func BenchmarkGrowth(b *testing.B) {
 	kernels := func(from, count int) string {
@@ -146,6 +156,7 @@ void launch%[1]d(Pair<float> *pairs, Item%[1]d *items) {
 				c.Idle()
 				c.Locations("references", c.At(name, "sum()"))
 				b.ReportMetric(float64(memory(b, c, "VmHWM")), "MiB")
+				b.ReportMetric(cpuSeconds(b, c), "cpu-s")
 			}
 		})
 	}
