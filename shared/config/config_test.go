@@ -62,3 +62,11 @@ func TestOnlyTheUserCanTrust(t *testing.T) {
 		t.Error("still trusted")
 	}
 }
+
+func TestStoredTrustOfVersion1StillCounts(t *testing.T) {
+	stored := tooltest.Read(t, tooltest.Path("formats", "trusted-v1.json"))
+	t.Setenv("XDG_CONFIG_HOME", tooltest.Project(t, map[string]string{"cudalens/trusted.json": stored}))
+	if !config.IsTrusted("/srv/project/src") || config.IsTrusted("/srv") {
+		t.Error("the stored folder, and only it, should be trusted")
+	}
+}
