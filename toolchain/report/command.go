@@ -2,12 +2,11 @@ package report
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"os/signal"
-	"path"
 	"runtime"
 	"strings"
 	"syscall"
@@ -18,7 +17,6 @@ import (
 
 	"cudalens/shared/config"
 	"cudalens/shared/finding"
-	"cudalens/shared/source"
 )
 
 // Commands returns `run`, `import` and `runs`, and the step that `run` has a launcher start for each rank.
@@ -157,20 +155,15 @@ func loadSettings(command *cobra.Command) config.Settings {
 
 // settingsFlag adds --map, and returns a function that gives the settings with it applied.
 func settingsFlag(command *cobra.Command) func() (config.Settings, error) {
-	pairs := command.Flags().StringArray("map", nil, "BUILT=LOCAL: where a folder that the program was built in is here; may be repeated")
+	mapped := config.MapFlag(command)
 	return func() (config.Settings, error) {
 		settings := loadSettings(command)
+		paths, err := mapped()
 		if settings.SourceFileMap == nil {
 			settings.SourceFileMap = map[string]string{}
 		}
-		for _, pair := range *pairs {
-			built, local, ok := strings.Cut(pair, "=")
-			if !ok || built == "" {
-				return settings, errors.New("write --map as BUILT=LOCAL, such as --map /scratch/me/solver=.")
-			}
-			settings.SourceFileMap[path.Clean(strings.ReplaceAll(built, `\`, "/"))] = source.Canonical(cmp.Or(local, "."))
-		}
-		return settings, nil
+		maps.Copy(settings.SourceFileMap, paths)
+		return settings, err
 	}
 }
 

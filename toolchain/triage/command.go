@@ -2,9 +2,7 @@ package triage
 
 import (
 	"cmp"
-	"fmt"
 	"io"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -24,15 +22,11 @@ func Commands() []*cobra.Command {
 		Args:    cobra.ExactArgs(1),
 	}
 	format := finding.FormatFlag(command, finding.SARIF)
-	pairs := command.Flags().StringArray("map", nil, "BUILT=LOCAL: where a folder that the program was built in is here; may be repeated")
+	mapped := config.MapFlag(command)
 	command.RunE = func(command *cobra.Command, arguments []string) error {
-		paths := source.PathMap{}
-		for _, pair := range *pairs {
-			built, local, found := strings.Cut(pair, "=")
-			if !found || built == "" {
-				return fmt.Errorf("--map %s is not a pair; write it as BUILT=LOCAL", pair)
-			}
-			paths[built] = source.Canonical(local)
+		paths, err := mapped()
+		if err != nil {
+			return err
 		}
 		settings, err := config.Load(config.Root(source.Canonical(".")), nil)
 		if err != nil {
