@@ -99,8 +99,8 @@ Restart the server after changing them."
   `(:clientCommands ["cudalens.debug"] ,@cudalens-settings))
 
 (defun cudalens--decode (path)
-  "Return PATH as text, if it is UTF-8 bytes."
-  (if (multibyte-string-p path) path (decode-coding-string path 'utf-8)))
+  "Return PATH with any UTF-8 bytes in it turned into text."
+  (decode-coding-string (encode-coding-string path 'utf-8) 'utf-8))
 
 (defun cudalens--setup-eglot ()
   "Tell eglot about the language server."
@@ -233,7 +233,7 @@ Restart the server after changing them."
 (defun cudalens--debug-at (target)
   "Carry out the language server's command to debug TARGET."
   (let* ((path (string-remove-prefix "file://" (plist-get target :uri)))
-         (file (decode-coding-string (url-unhex-string path) 'utf-8))
+         (file (cudalens--decode (url-unhex-string path)))
          (condition (plist-get target :condition))
          (settings (or (plist-get target :configuration)
                        `(:program ,(expand-file-name (read-file-name "Program, or .cu file to build: " nil file t))))))
