@@ -14,7 +14,6 @@ const patience = Number(process.env.CUDALENS_PATIENCE_MS ?? 120_000);
 
 const userSettings = {
   "workbench.startupEditor": "none",
-  "workbench.colorTheme": "Dark Modern",
   "workbench.secondarySideBar.defaultVisibility": "hidden",
   "workbench.reduceMotion": "on",
   "window.commandCenter": false,
