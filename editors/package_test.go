@@ -62,11 +62,11 @@ func checkInCleanRoot(t *testing.T, feature string) {
 	}
 }
 
+// checkVSCode runs with only a loopback of its own, since parts of VS Code call home whatever its settings say.
 func checkVSCode(t *testing.T, vsix string) {
 	// conda-forge's launcher script splits arguments at spaces, so its own Node runs the entry point.
 	launcher, err := filepath.EvalSymlinks(tooltest.Need(t, "code-server"))
 	tooltest.Must(t, err)
-	tooltest.Need(t, "cmake")
 	tooltest.Run(t, editorsPath("vscode"), "npm", "run", "build-tests")
 	runEditor(t, editorsPath("vscode"), []string{
 		"CODE_SERVER_PREFIX=" + filepath.Dir(filepath.Dir(launcher)),
@@ -74,7 +74,8 @@ func checkVSCode(t *testing.T, vsix string) {
 		"VSIX=" + vsix,
 		"PROJECT=" + project(t),
 		"SCRATCH=" + t.TempDir(),
-	}, "node", "--test", "--test-reporter=spec", "--test-name-pattern="+cmp.Or(os.Getenv("CUDALENS_VSCODE_TESTS"), "."), "out/test/workbench.test.js", "out/test/arrays.test.js")
+	}, "bwrap", "--dev-bind", "/", "/", "--unshare-net", "--die-with-parent",
+		"node", "--test", "--test-reporter=spec", "--test-name-pattern="+cmp.Or(os.Getenv("CUDALENS_VSCODE_TESTS"), "."), "out/test/workbench.test.js", "out/test/arrays.test.js")
 }
 
 func TestPackagesHaveTheBinarysVersion(t *testing.T) {

@@ -26,6 +26,7 @@ const userSettings = {
   "debug.toolBarLocation": "docked",
   "files.autoSave": "off",
   "git.enabled": false,
+  "telemetry.telemetryLevel": "off",
   "remote.autoForwardPorts": false,
 };
 
