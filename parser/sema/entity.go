@@ -323,6 +323,10 @@ func (e *Entity) space() summary.Flags {
 	if !flags.Has(summary.Global) && flags&execution != summary.Host|summary.Device {
 		for _, other := range e.redeclarations() {
 			flags |= other.Flags
+			if !other.Flags.Has(execution|summary.Obscured) && other.side() == preproc.Host && e.file.Unit.CUDA {
+				// The host's own version of a function that the device side declares with __device__.
+				flags |= summary.Host
+			}
 		}
 	}
 	switch {

@@ -65,6 +65,7 @@ type File struct {
 	instances  map[uint64]*instance
 	types      map[entityIn]*Type
 	values     map[entityIn]operand
+	operators  map[operatorUse]*operand
 	patterns   map[entityIn][]*Type
 	texts      map[string]*writtenText
 }
@@ -95,6 +96,7 @@ func newFile(snapshot *index.Snapshot, path string) (*File, error) {
 		blocks: map[*syntax.Node]*block{}, spaces: map[*summary.Space]*summary.Space{}, found: map[spaceName][]ref{},
 		bindings: map[uint64]*Bindings{}, instances: map[uint64]*instance{}, types: map[entityIn]*Type{},
 		values: map[entityIn]operand{}, patterns: map[entityIn][]*Type{}, texts: map[string]*writtenText{},
+		operators: map[operatorUse]*operand{},
 	}
 	for _, outline := range t.Outlines {
 		for _, space := range outline.Inline {

@@ -271,6 +271,27 @@ func operatorName(operator string) preproc.Sym { return preproc.Intern("operator
 
 // overloadedOperator applies an operator that a class or its namespace defines.
 func (f *File) overloadedOperator(operator string, at place, operands ...operand) (operand, bool) {
+	key := operatorUse{operator: operator, in: at.owner}
+	for _, o := range operands {
+		key.operands = mix(mix(key.operands, o.declared().hash()), uint64(o.typ.traits()))
+	}
+	result := memoized(f, f.operators, key, nil, func() *operand {
+		if result, found := f.resolveOperator(operator, at, operands); found {
+			return &result
+		}
+		return nil
+	})
+	return *cmp.Or(result, &unknownOperand), result != nil
+}
+
+// operatorUse keys the memo that keeps a long chain of "<<" from weighing the same overloads at each link.
+type operatorUse struct {
+	operator string
+	in       *Entity
+	operands uint64
+}
+
+func (f *File) resolveOperator(operator string, at place, operands []operand) (operand, bool) {
 	name, object := operatorName(operator), operands[0].typ
 	method := operand{refs: f.member(object, name, false), object: object}
 	methods := f.rank(method, operands[1:])

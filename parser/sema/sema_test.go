@@ -8,6 +8,7 @@ import (
 
 	"cudalens/parser/index"
 	"cudalens/parser/sema"
+	"cudalens/parser/summary"
 	"cudalens/shared/config"
 	"cudalens/shared/source"
 	"cudalens/shared/unit"
@@ -93,5 +94,18 @@ func TestWhatIsNotConstantHasNoValue(t *testing.T) {
 	}
 	if probes != 13 {
 		t.Errorf("found %d probes", probes)
+	}
+}
+
+func TestAFunctionWrittenOnceForEachSideRunsOnBoth(t *testing.T) {
+	root := tooltest.Project(t, map[string]string{"a.cu": `
+		#ifdef __CUDA_ARCH__
+		__device__ int side(int a) { return a; }
+		#else
+		int side(int a) { return -a; }
+		#endif`})
+	functions := open(t, snapshotOf(root), filepath.Join(root, "a.cu")).Functions()
+	if both := summary.Host | summary.Device; len(functions) != 2 || functions[0].Space() != both || functions[1].Space() != both {
+		t.Errorf("got %d functions, the first with the space %b", len(functions), functions[0].Space())
 	}
 }
