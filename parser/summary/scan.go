@@ -160,7 +160,7 @@ func (s *scanner) namespace(c *Chunk, i int, flags Flags) int {
 	switch {
 	case s.At(i) == '=':
 		c.End = s.pastSemicolon(i)
-		s.add(c, NamespaceAlias, 0, n).initialize(i, c.End-1)
+		s.add(c, NamespaceAlias, Definition, n).initialize(i, c.End-1)
 		return c.End
 	case s.depth > preproc.MaxNesting || s.parent != nil:
 		return s.pastSemicolon(i)
