@@ -49,7 +49,7 @@ bench: build tools
 # Static test binaries, so that a GPU machine needs no Go: copy the checkout there with bin/ and run make test-gpu.
 gpu-tests: bin/cudalens-static
 	rm -rf bin/gpu-tests
-	for package in $$(grep -rlE '^func (Test|Benchmark)GPU' --include='*_test.go' . | xargs dirname | sort -u); do \
+	for package in $$(grep -rlE '^func (TestGPU|Test\w+OnGPU)' --include='*_test.go' . | xargs dirname | sort -u); do \
 		go test -c $(STATIC) -o "bin/gpu-tests/$$package/test" "$$package" || exit; \
 	done
 
@@ -57,7 +57,7 @@ test-gpu: $(if $(shell command -v go),gpu-tests)
 	@test -d bin/gpu-tests || { echo "Run make gpu-tests where Go is installed, and copy bin/ here." >&2; exit 2; }
 	@export CUDALENS_GPU=1 CUDALENS_BINARY="$(CURDIR)/bin/cudalens-static"; status=0; \
 	for package in $$(cd bin/gpu-tests && find . -name test -printf '%h\n' | sort); do \
-		(cd "$$package" && "$(CURDIR)/bin/gpu-tests/$$package/test" -test.v -test.run '^TestGPU' $(TESTFLAGS)) || status=1; \
+		(cd "$$package" && "$(CURDIR)/bin/gpu-tests/$$package/test" -test.v -test.run '^TestGPU|OnGPU$$' $(TESTFLAGS)) || status=1; \
 	done; exit $$status
 
 clean:
