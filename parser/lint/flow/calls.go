@@ -45,7 +45,9 @@ func (m *machine) evaluateCall(call *syntax.Node) Value {
 	}
 	callee, certainty := m.file.Resolve(call)
 	if call.Child("function").Is("primitive_type") || callee != nil && (callee.Kind.IsType() || callee.Kind == summary.Constructor) {
-		m.followConversion(call, callee)
+		if pointer, wraps := m.followConversion(call, callee); wraps {
+			return pointer
+		}
 		return m.construct(call, m.file.TypeOf(call), nodes)
 	}
 	var object Value
@@ -105,18 +107,6 @@ func (m *machine) follow(call *syntax.Node, callee *sema.Entity, arguments []Arg
 		return convert(result, t)
 	}
 	return Value{}
-}
-
-// followConversion looks into the usual wrapper for dynamic shared memory: a class whose operator T*() returns it.
-func (m *machine) followConversion(construction *syntax.Node, class *sema.Entity) {
-	if m.run == nil || class == nil || !construction.Parent.Is("init_declarator") {
-		return
-	}
-	for _, member := range class.Members() {
-		if strings.HasPrefix(member.Name, "operator") && member.Type().Kind == sema.Pointer && m.canFollow(member) {
-			m.follow(construction, member, nil)
-		}
-	}
 }
 
 // enter runs a function's body. Parameters with no argument are unknown.
@@ -185,27 +175,4 @@ func (m *machine) runKernel(run *Run, entry *frame) {
 	m.run = run
 	m.enter(entry, arguments)
 	m.run = nil
-}
-
-// useShared notes that the running kernel names a __shared__ variable.
-func (m *machine) useShared(name *syntax.Node, variable *sema.Entity) {
-	if m.run == nil {
-		return
-	}
-	if _, certain := m.site(name).SeenFrom(m.run.Site); !certain || m.frame().guards > 0 {
-		return
-	}
-	if variable.Flags.Has(summary.Extern) {
-		m.run.DynamicShared = variable
-	} else if size, known := m.file.TypeWith(variable, m.frame().bindings).Size(); known && !isOnlyWritten(name) {
-		// The compiler drops a variable that is never read.
-		m.run.StaticShared[variable] = size
-	}
-}
-
-func isOnlyWritten(name *syntax.Node) bool {
-	for name.Field == "argument" && name.Parent.Is("subscript_expression", "field_expression") {
-		name = name.Parent
-	}
-	return name.Field == "left" && name.Parent.Is("assignment_expression") && name.Parent.Operator() == "="
 }

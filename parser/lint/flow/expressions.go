@@ -201,6 +201,9 @@ func (m *machine) evaluateAccess(node *syntax.Node) Value {
 			return Value{Memory: owner.Memory}
 		}
 		m.access(node, owner.Memory)
+		if !node.Is("pointer_expression") || t.Elem.Kind == sema.Builtin {
+			m.useDynamicShared(node, owner.Memory)
+		}
 		if size, known := t.Elem.Size(); known {
 			owner.Memory.extendTo(m.run.reach(index).Times(size))
 		}

@@ -71,6 +71,8 @@ type Allocation struct {
 	Sizes []Size
 	// extents are the sizes in bytes that it is known to have or need, and lengths the same in elements.
 	extents, lengths []Amount
+	// dynamicShared is the extern __shared__ array that this memory is, if it is one.
+	dynamicShared *sema.Entity
 }
 
 // Holds reports whether the memory has, or is used as if it had, count elements of the given size.

@@ -40,6 +40,9 @@ func (m *machine) callLibrary(call *syntax.Node, name string, object Value, argu
 	if slices.Contains(algorithms, name) && strings.HasPrefix(call.Child("function").Text(), "std::") && m.file.TypeOf(arguments[0].Node).Kind == sema.Pointer {
 		m.access(arguments[0].Node, arguments[0].Memory)
 	}
+	if strings.HasPrefix(name, "atomic") {
+		m.useDynamicShared(call, arguments[0].Memory)
+	}
 	switch name {
 	case "exit", "abort", "_exit", "terminate", "__trap":
 		m.state, m.jump = nil, nil

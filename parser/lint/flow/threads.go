@@ -87,7 +87,7 @@ func (r *Run) diverges(condition *sample) bool {
 	}
 	grid, block := r.shape()
 	gridDim, _ := sizes(grid, [3]int64{1, 1, 1})
-	for _, fallback := range [][3]int64{{MaxBlockThreads, 1, 1}, {16, 16, 4}} {
+	for _, fallback := range [][3]int64{{MaxBlockThreads, 1, 1}, {32, 32, 1}} {
 		blockDim, _ := sizes(block, fallback)
 		for _, guess := range guesses {
 			for _, position := range [][3]int64{{}, last(gridDim)} {

@@ -147,8 +147,7 @@ func (m *machine) evaluateName(node *syntax.Node) Value {
 		}
 	}
 	if variable.Kind.IsObject() && variable.Space().Has(summary.Shared) {
-		m.useShared(node, variable)
-		return Value{}
+		return m.evaluateShared(node, variable)
 	}
 	p := m.placeOf(node)
 	if p != nil && variable.Type().Kind == sema.Array {
