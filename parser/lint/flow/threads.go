@@ -81,13 +81,18 @@ func sizes(dims [3]Value, fallback [3]int64) ([3]int64, bool) {
 func last(dims [3]int64) [3]int64 { return [3]int64{dims[0] - 1, dims[1] - 1, dims[2] - 1} }
 
 // diverges reports whether a condition holds for only some threads of the run's first or last block.
-func (r *Run) diverges(condition *sample) bool {
+func (r *Run) diverges(condition *sample, ofLoop bool) bool {
 	if condition == nil || !condition.varies {
 		return false
 	}
 	grid, block := r.shape()
 	gridDim, _ := sizes(grid, [3]int64{1, 1, 1})
-	for _, fallback := range [][3]int64{{MaxBlockThreads, 1, 1}, {32, 32, 1}} {
+	fallbacks := [][3]int64{{MaxBlockThreads, 1, 1}, {32, 32, 1}}
+	// A branch on threadIdx.y shows that there are several rows. A loop that strides over them is often written for just one.
+	if ofLoop {
+		fallbacks = fallbacks[:1]
+	}
+	for _, fallback := range fallbacks {
 		blockDim, _ := sizes(block, fallback)
 		for _, guess := range guesses {
 			for _, position := range [][3]int64{{}, last(gridDim)} {
