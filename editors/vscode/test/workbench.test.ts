@@ -99,9 +99,17 @@ step("debugging: F5 on a lone file stops at a breakpoint", async () => {
 step("debugging: a kernel's lens starts a session", async () => {
   await code.command("Clear Console");
   await code.open("reduce.cu", lineOf("reduce.cu", "void reduce"));
-  await code.click(".codelens-decoration a", "Debug");
+  await code.see(".codelens-decoration", "registers");
   // With a GPU the session stops in the kernel. Without one, the program runs to its end.
-  await code.see(`${focusItem}, .repl .monaco-list-row`, /block \(0,0,0\)|first block/);
+  const outcome = code.page.locator(`${focusItem}, .repl .monaco-list-row`, { hasText: /block \(0,0,0\)|first block/ }).filter({ visible: true });
+  // VS Code refuses a click on a lens that it is in the middle of replacing.
+  const refusal = code.page.locator(".notification-toast", { hasText: "command not found" });
+  await eventually(async () => {
+    await code.command("Notifications: Clear All Notifications");
+    await code.click(".codelens-decoration a", "Debug");
+    await outcome.or(refusal).first().waitFor();
+    return outcome.count();
+  });
   await press("Shift+F5");
   await code.gone(".statusbar.debugging");
 });
