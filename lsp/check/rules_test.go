@@ -72,8 +72,10 @@ func twins(t *testing.T) (all []twin) {
 
 func TestFaultyProgramsAreFlaggedAndTheirTwinsAreNot(t *testing.T) {
 	for name, save := range map[string]func(string) string{
-		"clean":              func(text string) string { return text },
-		"saved on Windows é": func(text string) string { return "\uFEFF" + strings.ReplaceAll(strings.TrimSpace(text), "\n", " /* é */\r\n") },
+		"clean": func(text string) string { return text },
+		"saved on Windows é": func(text string) string {
+			return "\uFEFF" + strings.ReplaceAll(strings.TrimSpace(text), "\n", " /* é */\r\n")
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			files, rejected := map[string]string{}, map[string]bool{}

@@ -19,7 +19,7 @@ func Reportf(format string, args ...any) {
 	report(format, fmt.Sprintf(format, args...))
 }
 
-// Recover, when deferred, turns a panic into a report and, if err is not nil, into an error for the user.
+// Recover must be deferred. It turns a panic into a report and, if err is not nil, into an error for the user.
 func Recover(err *error) {
 	cause := recover()
 	if cause == nil {
