@@ -3,6 +3,7 @@ package dap
 import (
 	"context"
 	"fmt"
+	"os"
 	"regexp"
 	"strings"
 
@@ -148,15 +149,27 @@ func (s *session) showRunning() {
 }
 
 func (s *session) onMessage(message debugger.Message) {
-	switch {
-	case message.FromProgram:
+	if message.FromProgram {
 		s.output("stdout", message.Text)
-	case strings.Contains(message.Text, "Failed to attach in time") && s.program.HostOnly():
-		// cuda-gdb waited for a GPU side that this program does not have.
-	case !chatter.MatchString(message.Text):
-		s.output("console", message.Text)
-		s.explainWarning(message.Text)
+		return
 	}
+	text := attachTimeout.ReplaceAllString(message.Text, "")
+	if text != message.Text && s.mayUseGPU() {
+		s.say("Host code can be debugged, but cuda-gdb gave up waiting for the program's GPU side. If breakpoints in kernels do not stop, attach again.")
+	}
+	if !chatter.MatchString(text) {
+		s.output("console", text)
+		s.explainWarning(text)
+	}
+}
+
+// attachTimeout is what cuda-gdb says some seconds after a successful attach, even to a process with no GPU side.
+var attachTimeout = regexp.MustCompile(`(warning: )?Failed to attach in time\n?`)
+
+// mayUseGPU is false only for an attached process that is known not to have loaded the driver.
+func (s *session) mayUseGPU() bool {
+	mapped, err := os.ReadFile(fmt.Sprintf("/proc/%d/maps", s.config.ProcessID))
+	return err != nil || strings.Contains(string(mapped), "/libcuda.so")
 }
 
 func (s *session) onNotice(notice debugger.Notice) {

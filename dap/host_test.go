@@ -127,6 +127,14 @@ func TestHostCrash(t *testing.T) {
 	expectExit(t, c, 139)
 }
 
+func TestDeathByPassedSignal(t *testing.T) {
+	c := daptest.Start(t)
+	c.Launch(settings{"program": hostCpp.build(t), "args": "crash", "initCommands": []string{"handle SIGSEGV nostop"}})
+	c.Run()
+	expectExit(t, c, 139)
+	expectWords(t, c.Output("console"), "ended by the signal SIGSEGV")
+}
+
 func TestRestartKeepsBreakpoints(t *testing.T) {
 	c := launchHost(t)
 	c.Break(hostCpp.path(), hostCpp.at(t, "term"), hostCpp.at(t, "crash"))

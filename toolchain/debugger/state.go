@@ -46,6 +46,8 @@ type runState struct {
 	interrupted bool
 	// warnings are what the driver has said about API calls since the last stop.
 	warnings []string
+	// opening is the first half of a warning that the debugger sends as two records.
+	opening string
 }
 
 func (s *runState) setPhase(next phase) {
@@ -109,6 +111,12 @@ func (d *Debugger) apply(record mi.Record) Event {
 	switch record.Kind {
 	case mi.Console, mi.Log, mi.Foreign, mi.Target:
 		d.overhear(record)
+		if record.Kind == mi.Log {
+			if record.Text, d.opening = d.opening+record.Text, ""; strings.TrimLeft(record.Text, "\n") == "warning: " {
+				d.opening = record.Text
+				return nil
+			}
+		}
 		return Message{record.Text, record.Kind == mi.Target}
 	case mi.Notify:
 		if record.Class == "thread-group-started" {
