@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"cudalens/dap/daptest/standin"
+	"cudalens/toolchain/fatbin"
 	"cudalens/toolchain/proc"
 	"cudalens/toolchain/tooltest"
 )
@@ -84,6 +85,8 @@ func Recording(t testing.TB) (debuggerPath string, env []string) {
 	case tooltest.Live():
 		setup.Debugger, setup.Provenance = tooltest.Need(t, "cuda-gdb"), provenance()
 		t.Cleanup(func() { noteFixtures(t, setup) })
+	case fatbin.RecordedPath(tooltest.Root) != tooltest.Root:
+		t.Skip("recordings replay only in a checkout with an ASCII path, since device code spells other paths differently")
 	default:
 		checkFixtures(t, setup)
 		t.Cleanup(func() {
