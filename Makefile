@@ -1,6 +1,9 @@
 PREFIX ?= $(HOME)/.local
 BENCH ?= .
-STATIC := -trimpath -tags osusergo,netgo -ldflags '-s -w -linkmode external -extldflags -static'
+STATIC := -tags osusergo,netgo -ldflags '-s -w -linkmode external -extldflags -static'
+
+# One set of flags, so that the build, the tests and the linter share their compiled packages.
+export GOFLAGS += -trimpath
 
 # Tools already on PATH win; .ci/tools installs the missing ones here.
 TOOLS := $(CURDIR)/.tools
@@ -15,7 +18,7 @@ endif
 .PHONY: build install tools demo test generate lint lint-go bench gpu-tests test-gpu clean bin/cudalens-static
 
 build:
-	go build -trimpath -o bin/cudalens .
+	go build -o bin/cudalens .
 
 bin/cudalens-static:
 	go build $(STATIC) -o $@ .
@@ -27,15 +30,15 @@ tools:
 	@.ci/tools cuda
 
 demo: build tools
-	go run -trimpath ./docs/demo
+	go run ./docs/demo
 
 # The tests drive the binary, which Go's test cache cannot see change.
 test: build tools
-	CUDALENS_BINARY="$(CURDIR)/bin/cudalens" go test -trimpath -count=1 -timeout 18m $(TESTFLAGS) ./...
+	CUDALENS_BINARY="$(CURDIR)/bin/cudalens" go test -count=1 -timeout 18m $(TESTFLAGS) ./...
 
 # Rewrites the reference pages and schemas that come from the code.
 generate: build
-	CUDALENS_GENERATE=1 CUDALENS_BINARY="$(CURDIR)/bin/cudalens" go test -trimpath -count=1 -run Generated ./...
+	CUDALENS_GENERATE=1 CUDALENS_BINARY="$(CURDIR)/bin/cudalens" go test -count=1 -run Generated ./...
 
 lint: lint-go lint-editors
 
@@ -44,7 +47,7 @@ lint-go:
 	golangci-lint run ./...
 
 bench: build tools
-	CUDALENS_BINARY="$(CURDIR)/bin/cudalens" go test -trimpath -p 1 -run '^$$' -bench '$(BENCH)' -timeout 30m ./...
+	CUDALENS_BINARY="$(CURDIR)/bin/cudalens" go test -p 1 -run '^$$' -bench '$(BENCH)' -timeout 30m ./...
 
 # Static test binaries, so that a GPU machine needs no Go: copy the checkout there with bin/ and run make test-gpu.
 gpu-tests: bin/cudalens-static
