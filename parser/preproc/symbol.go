@@ -187,3 +187,8 @@ func (t *symbolTable) grow() {
 	}
 	t.slots.Store(&slots)
 }
+
+// IsClassKey reports whether a symbol is class, struct, union or enum.
+func IsClassKey(sym Sym) bool {
+	return sym == Class || sym == Struct || sym == Union || sym == Enum
+}

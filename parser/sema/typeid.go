@@ -15,14 +15,10 @@ var (
 	restrictKeyword = preproc.Intern("__restrict__")
 )
 
-func isClassKey(sym preproc.Sym) bool {
-	return sym == preproc.Class || sym == preproc.Struct || sym == preproc.Union || sym == preproc.Enum
-}
-
 // typeID reads a type with no name in it, and reports whether the tokens start like one.
 func (c *cursor) typeID() (*Type, bool) {
 	first := c.peek()
-	if !c.startsName() && !syntax.IsBuiltinType(first) && !isClassKey(first) && first != preproc.Const && first != volatileKeyword && first != preproc.Typename {
+	if !c.startsName() && !syntax.IsBuiltinType(first) && !preproc.IsClassKey(first) && first != preproc.Const && first != volatileKeyword && first != preproc.Typename {
 		return unknown, false
 	}
 	base, ok := c.specifiers()
@@ -61,7 +57,7 @@ func (c *cursor) specifiers() (t *Type, ok bool) {
 		case syntax.IsBuiltinType(sym):
 			words = append(words, sym.String())
 			c.i++
-		case isClassKey(sym):
+		case preproc.IsClassKey(sym):
 			t = c.classSpecifier()
 		case c.startsName() && sym != preproc.Operator && (t == nil && words == nil || c.namesTypeAfterMacro()):
 			name := c.name(nil)

@@ -216,7 +216,7 @@ func (f *File) watchName(s *syntax.Source, at place, w *watch, pinned bool) *wat
 	start := chainStart(s, token)
 	c := &cursor{file: f, source: s, at: at, i: start, end: len(s.Tokens), pinned: pinned, watch: w}
 	switch before := s.At(start - 1); {
-	case isClassKey(before) && s.At(start-2) != '<' && s.At(start-2) != ',':
+	case preproc.IsClassKey(before) && s.At(start-2) != '<' && s.At(start-2) != ',':
 		c.wanted = wantClass
 	case before == preproc.Namespace:
 		c.wanted = wantNamespace

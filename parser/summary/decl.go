@@ -109,7 +109,7 @@ func (d *Decl) depth() (depth int) {
 // Key returns the index of the class, struct, union or enum keyword of such a declaration.
 func (d *Decl) Key() int {
 	i := d.Source.SkipTemplateHeads(d.Start)
-	for i < int(d.NameAt) && !isClassKey(d.Source.At(i)) {
+	for i < int(d.NameAt) && !preproc.IsClassKey(d.Source.At(i)) {
 		i = d.Source.Skip(i)
 	}
 	return i

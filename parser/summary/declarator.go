@@ -64,7 +64,7 @@ func (s *scanner) declarators(c *Chunk, flags Flags) int {
 			return s.pastSemicolon(i)
 		case i > first && startsDeclaration(sym, s.At(i+1)):
 			return i
-		case isClassKey(sym):
+		case preproc.IsClassKey(sym):
 			i = s.class(c, i, d.flags)
 			d.sawType()
 		default:

@@ -26,7 +26,7 @@ func (s *scanner) looksDeclared(i int, condition bool) bool {
 		case first == preproc.Const, first == preproc.Using, first == preproc.Typedef, first == preproc.Typename, first == preproc.Namespace:
 			return true
 		}
-		return isClassKey(first) || isQualifier(first)
+		return preproc.IsClassKey(first) || isQualifier(first)
 	}
 	i = s.SkipAttributes(s.SkipName(i))
 	if s.At(i) == '(' && (s.At(i+1) == '*' || s.At(i+1) == '&') && s.At(i+3) == ')' {

@@ -43,10 +43,6 @@ func SpecifierFlags(tokens []preproc.Token) (flags Flags) {
 	return flags
 }
 
-func isClassKey(sym preproc.Sym) bool {
-	return sym == preproc.Class || sym == preproc.Struct || sym == preproc.Union || sym == preproc.Enum
-}
-
 // declarations scans up to the brace that closes the scope, and returns that brace's index.
 func (s *scanner) declarations(i int) int {
 	for linkages := 0; ; {
@@ -230,7 +226,7 @@ func (s *scanner) class(c *Chunk, key int, flags Flags) int {
 	switch s.At(key) {
 	case preproc.Enum:
 		kind = Enum
-		if isClassKey(s.At(key + 1)) {
+		if preproc.IsClassKey(s.At(key + 1)) {
 			flags |= Scoped
 		}
 	case preproc.Union:

@@ -39,6 +39,12 @@ func TrimBOM(text []byte) []byte {
 	return bytes.TrimPrefix(text, []byte("\uFEFF"))
 }
 
+// Exists reports whether path leads to a file or folder.
+func Exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}
+
 // Canonical returns the one name by which a file is known: absolute, with symbolic links resolved as far as it exists.
 func Canonical(path string) string {
 	if absolute, err := filepath.Abs(path); err == nil {

@@ -150,7 +150,7 @@ const maxGap = 1024
 
 // generated reports whether a build tool wrote the database in dir, so that editing it would change no build.
 func generated(dir string) bool {
-	return slices.ContainsFunc([]string{"CMakeCache.txt", "build.ninja"}, func(name string) bool { return exists(filepath.Join(dir, name)) })
+	return slices.ContainsFunc([]string{"CMakeCache.txt", "build.ninja"}, func(name string) bool { return source.Exists(filepath.Join(dir, name)) })
 }
 
 func (e *entry) add(addition plan.Addition, afterCompiler int) []finding.Fix {

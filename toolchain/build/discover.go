@@ -117,7 +117,7 @@ func (l *layout) expect(dir string) {
 }
 
 func (*layout) add(list *[]string, path string) {
-	if exists(path) {
+	if source.Exists(path) {
 		if path = source.Canonical(path); !slices.Contains(*list, path) {
 			*list = append(*list, path)
 		}
@@ -132,9 +132,4 @@ func newestFirst(paths []string) {
 		}
 	}
 	slices.SortFunc(paths, func(a, b string) int { return cmp.Or(modified[b].Compare(modified[a]), cmp.Compare(a, b)) })
-}
-
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
 }

@@ -139,7 +139,7 @@ func (p *Project) Sources() []string {
 	paths := slices.AppendSeq(slices.Collect(maps.Keys(p.recorded)), maps.Keys(p.descriptions().likeliest))
 	paths = slices.AppendSeq(paths, maps.Keys(p.observed))
 	slices.Sort(paths)
-	return slices.DeleteFunc(slices.Compact(paths), func(path string) bool { return !exists(path) })
+	return slices.DeleteFunc(slices.Compact(paths), func(path string) bool { return !source.Exists(path) })
 }
 
 // Commands returns the commands that compile a file, the likeliest first.
@@ -310,7 +310,7 @@ func (p *Project) Affects(path string) bool {
 	if source.KindOf(path) == source.CUDASource {
 		// A build may find its sources by pattern.
 		_, listed := p.descriptions().likeliest[path]
-		return len(p.layout.descriptions) > 0 && listed != exists(path) && len(p.recorded[path]) == 0
+		return len(p.layout.descriptions) > 0 && listed != source.Exists(path) && len(p.recorded[path]) == 0
 	}
 	return IsBuildFile(path)
 }

@@ -91,7 +91,7 @@ func (t *Toolkit) describe() bool {
 			t.Version = [2]int{number / 1000, number % 1000 / 10}
 		}
 		t.IncludeDirs = []string{include}
-		if cccl := filepath.Join(include, "cccl"); exists(cccl) {
+		if cccl := filepath.Join(include, "cccl"); source.Exists(cccl) {
 			t.IncludeDirs = append(t.IncludeDirs, cccl)
 		}
 		return true
@@ -113,9 +113,4 @@ func Program(settings config.Settings, compiler, name string) (string, error) {
 		}
 	}
 	return "", fmt.Errorf("%s was not found in a CUDA toolkit or on PATH; install the CUDA Toolkit, or set CUDA_HOME to where it is", name)
-}
-
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
 }

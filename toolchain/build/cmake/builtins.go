@@ -61,7 +61,7 @@ func (e *evaluator) variableCommand(name string, args arguments) bool {
 	case "include":
 		e.include(args)
 	case "add_subdirectory":
-		if dir := source.Canonical(source.Resolve(e.directory.path, first)); exists(filepath.Join(dir, listsName)) {
+		if dir := source.Canonical(source.Resolve(e.directory.path, first)); source.Exists(filepath.Join(dir, listsName)) {
 			e.enter(dir, filepath.Join(e.directory.binary, first))
 		}
 	case "find_package":

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"cudalens/shared/source"
 	"cudalens/toolchain/build/plan"
 )
 
@@ -141,7 +142,7 @@ func (t *test) unary(operator string, operand plan.Text) truth {
 			return truthOf(v.defined)
 		}
 	case operator == "EXISTS":
-		return truthOf(exists(name))
+		return truthOf(source.Exists(name))
 	case operator == "IS_DIRECTORY":
 		info, err := os.Stat(name)
 		return truthOf(err == nil && info.IsDir())
@@ -210,9 +211,4 @@ func version(text string) []int {
 		numbers[i], _ = strconv.Atoi(strings.TrimRight(part, "af"))
 	}
 	return numbers
-}
-
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
 }

@@ -267,7 +267,7 @@ func (e *evaluator) include(args arguments) {
 			candidates = append(candidates, source.Resolve(e.directory.path, filepath.Join(dir.String(), name+".cmake")))
 		}
 	}
-	at := slices.IndexFunc(candidates, exists)
+	at := slices.IndexFunc(candidates, source.Exists)
 	switch {
 	case at >= 0:
 		e.runFile(source.Canonical(candidates[at]))
