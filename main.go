@@ -54,16 +54,17 @@ func rootCommand() *cobra.Command {
 	})
 	root.AddCommand(slices.Concat(
 		lsp.Commands(),
-		check.Commands(),
 		dap.Commands(),
-		nvcc.Commands(),
-		fatbin.Commands(),
 		triage.Commands(),
 		report.Commands(),
-		doctor.Commands(),
 		setup.Commands(),
-
-		[]*cobra.Command{config.TrustCommand()},
 	)...)
+	root.AddCommand(
+		check.Command(),
+		nvcc.FlagsCommand(),
+		fatbin.Command(),
+		doctor.Command(),
+		config.TrustCommand(),
+	)
 	return root
 }

@@ -5,6 +5,7 @@ import (
 	"math/bits"
 	"slices"
 
+	"cudalens/shared/finding"
 	"cudalens/toolchain/debugger"
 	"cudalens/toolchain/values"
 )
@@ -65,17 +66,10 @@ func (v *View) gpuRows(r *values.Reader) ([]row, error) {
 				launches = append(launches, v.kernelRow(job, k, text))
 			}
 		}
-		text := fmt.Sprintf("%s, %s, %s SMs, %s", device.String("name"), device.String("sm_type"), device.String("num_sms"), counted(len(launches), "kernel"))
+		text := fmt.Sprintf("%s, %s, %s SMs, %s", device.String("name"), device.String("sm_type"), device.String("num_sms"), finding.Plural(len(launches), "kernel"))
 		rows = append(rows, branch("device "+device.String("device"), text, place, func(*values.Reader) ([]row, error) { return launches, nil }))
 	}
 	return rows, err
-}
-
-func counted(count int, noun string) string {
-	if count == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", count, noun)
 }
 
 // kernelRow lists the blocks that are on the GPU. There are a few thousand at most, however large the grid.
@@ -92,7 +86,7 @@ func (v *View) kernelRow(job *debugger.Job, k debugger.Kernel, text string) row 
 			blocks = append(blocks, indexAt(first+position, k.GridDim))
 		}
 	}
-	shown := note(fmt.Sprint("kernel ", k.ID), fmt.Sprintf("%s, %d of %s here", text, len(blocks), counted(volume(k.GridDim), "block")))
+	shown := note(fmt.Sprint("kernel ", k.ID), fmt.Sprintf("%s, %d of %s here", text, len(blocks), finding.Plural(volume(k.GridDim), "block")))
 	shown.place, shown.Length = place, len(blocks)
 	shown.rows = func(_ *values.Reader, start, count int) ([]row, error) {
 		var rows []row

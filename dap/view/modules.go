@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"cudalens/shared/finding"
 	"cudalens/toolchain/debugger"
 	"cudalens/toolchain/fatbin"
 )
@@ -87,7 +88,7 @@ func deviceLevels(kernels []fatbin.Function) string {
 		if count := counts[level]; count == len(kernels) {
 			parts = append(parts, levelWords[level])
 		} else if count > 0 {
-			parts = append(parts, levelWords[level]+" for "+counted(count, "kernel"))
+			parts = append(parts, levelWords[level]+" for "+finding.Plural(count, "kernel"))
 		}
 	}
 	return "device debug info: " + strings.Join(parts, ", ")

@@ -11,8 +11,8 @@ import (
 	"cudalens/shared/finding"
 )
 
-// Commands returns `cudalens check`.
-func Commands() []*cobra.Command {
+// Command returns `cudalens check`.
+func Command() *cobra.Command {
 	var compile bool
 	command := &cobra.Command{
 		Use:   "check [PATH...]",
@@ -36,11 +36,11 @@ func Commands() []*cobra.Command {
 			return err
 		}
 		if *format == finding.Text {
-			defer fmt.Fprintf(command.ErrOrStderr(), "%s in %s\n", counted(len(findings), "finding"), counted(len(files), "file"))
+			defer fmt.Fprintf(command.ErrOrStderr(), "%s in %s\n", finding.Plural(len(findings), "finding"), finding.Plural(len(files), "file"))
 		}
 		return finding.Write(command.OutOrStdout(), *format, findings)
 	}
-	return []*cobra.Command{command}
+	return command
 }
 
 func showProgress(done, total int) {
@@ -52,11 +52,4 @@ func showProgress(done, total int) {
 	if done < total {
 		fmt.Fprintf(os.Stderr, "Checking %d of %d files", done+1, total)
 	}
-}
-
-func counted(count int, noun string) string {
-	if count != 1 {
-		noun += "s"
-	}
-	return fmt.Sprint(count, " ", noun)
 }

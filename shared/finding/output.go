@@ -116,3 +116,15 @@ func (p Place) relativeTo(dir string) string {
 	}
 	return p.File
 }
+
+// Plural writes a count with its noun, such as "1 error" or "2 launches".
+func Plural(count int, noun string) string {
+	switch {
+	case count == 1:
+	case strings.HasSuffix(noun, "ch"):
+		noun += "es"
+	default:
+		noun += "s"
+	}
+	return fmt.Sprint(count, " ", noun)
+}

@@ -64,8 +64,8 @@ func (e *exam) ask(program string, args ...string) (string, error) {
 	return text, nil
 }
 
-// Commands returns `doctor`.
-func Commands() []*cobra.Command {
+// Command returns `cudalens doctor`.
+func Command() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "doctor [FOLDER]",
 		Short: "Check this machine and the project, and name a fix for each failure",
@@ -89,7 +89,7 @@ func Commands() []*cobra.Command {
 		}
 		return err
 	}
-	return []*cobra.Command{command}
+	return command
 }
 
 func examine(ctx context.Context, dir string) []check {

@@ -13,8 +13,8 @@ import (
 	"cudalens/shared/finding"
 )
 
-// Commands returns the commands that this package fronts.
-func Commands() []*cobra.Command {
+// Command returns `cudalens inspect`.
+func Command() *cobra.Command {
 	command := &cobra.Command{
 		Use:     "inspect FILE",
 		Short:   "Show what device code and debug info a built file holds",
@@ -33,7 +33,7 @@ func Commands() []*cobra.Command {
 		}
 		return describe(file).writeText(command.OutOrStdout())
 	}
-	return []*cobra.Command{command}
+	return command
 }
 
 type fileReport struct {

@@ -17,8 +17,8 @@ import (
 	"cudalens/shared/unit"
 )
 
-// Commands returns the commands that this package fronts.
-func Commands() []*cobra.Command {
+// FlagsCommand returns `cudalens flags`.
+func FlagsCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:     "flags -- nvcc ARGS...",
 		Short:   "Judge one compiler command line, without running it",
@@ -45,7 +45,7 @@ func Commands() []*cobra.Command {
 		result.Findings = append([]finding.Finding{}, settings.Apply(result.Findings)...)
 		return result.write(command.OutOrStdout(), *format)
 	}
-	return []*cobra.Command{command}
+	return command
 }
 
 // commandWords takes the command as separate arguments or as one quoted line, and notes each word's place in it.

@@ -109,7 +109,7 @@ func runsCommand() *cobra.Command {
 		if forget {
 			count, err := Clear(settings.Root)
 			if err == nil {
-				command.PrintErrln("Cleared", plural(count, "stored run")+".")
+				command.PrintErrln("Cleared", finding.Plural(count, "stored run")+".")
 			}
 			return err
 		}
@@ -191,7 +191,7 @@ func Tally(tool string, findings []finding.Finding) string {
 	var parts []string
 	for _, kind := range []string{"profiled kernel", string(finding.Error), string(finding.Warning)} {
 		if counts[kind] > 0 {
-			parts = append(parts, plural(counts[kind], kind))
+			parts = append(parts, finding.Plural(counts[kind], kind))
 		}
 	}
 	return tool + ": " + cmp.Or(strings.Join(parts, ", "), "no errors") + "."

@@ -113,7 +113,7 @@ func (d *draft) noteGaps(r *formats.Report) {
 		d.warn(reportIncomplete, "The report is cut short: these are the findings up to where it ends, and there may be more. Let the tool run to its end.")
 	}
 	if r.Omitted > 0 {
-		d.warn(reportIncomplete, "The report is incomplete: the tool left out %s at its print limit. Fix these, or raise --print-limit.", plural(r.Omitted, "error"))
+		d.warn(reportIncomplete, "The report is incomplete: the tool left out %s at its print limit. Fix these, or raise --print-limit.", finding.Plural(r.Omitted, "error"))
 	}
 	if r.Dropped > 0 {
 		d.warn(reportIncomplete, "The report is incomplete: only its first %d different findings are kept, which leaves out %d. Fix these and run again.", formats.MaxProblems, r.Dropped)

@@ -89,7 +89,7 @@ func message(p *formats.Problem, stack []formats.Frame, at int) string {
 	}
 	switch {
 	case p.Bytes > 0:
-		text += fmt.Sprintf(": %s in %s", plural(int(p.Bytes), "byte"), plural(p.Count, "allocation"))
+		text += fmt.Sprintf(": %s in %s", finding.Plural(int(p.Bytes), "byte"), finding.Plural(p.Count, "allocation"))
 		if p.Detail != "" {
 			text += ", " + p.Detail
 		}

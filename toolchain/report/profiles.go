@@ -58,11 +58,11 @@ func (d *draft) filesOf(samples *formats.Samples) []string {
 
 func (d *draft) kernelProfile(k *formats.Kernel, place finding.Place, total float64, debug bool) finding.Finding {
 	figures := k.Figures()
-	parts := []string{plural(k.Launches, "launch")}
+	parts := []string{finding.Plural(k.Launches, "launch")}
 	if k.Nanoseconds > 0 && k.Launches > 0 {
 		parts = []string{duration(k.Nanoseconds / float64(k.Launches))}
 		if k.Launches > 1 {
-			parts[0] += " × " + plural(k.Launches, "launch")
+			parts[0] += " × " + finding.Plural(k.Launches, "launch")
 		}
 		if k.Nanoseconds < total {
 			parts = append(parts, fmt.Sprintf("%d%% of kernel time", percent(k.Nanoseconds, total)))
@@ -180,7 +180,7 @@ func (d *draft) copySummary(all []*formats.Copies, kernelTime float64, place fin
 		details.Bytes += int64(c.Bytes)
 		var facts []string
 		if c.Count > 0 {
-			facts = append(facts, plural(c.Count, "call"), duration(c.Nanoseconds))
+			facts = append(facts, finding.Plural(c.Count, "call"), duration(c.Nanoseconds))
 		}
 		if c.Bytes > 0 {
 			facts = append(facts, size(c.Bytes))

@@ -7,17 +7,6 @@ import (
 	"strings"
 )
 
-func plural(count int, noun string) string {
-	switch {
-	case count == 1:
-	case strings.HasSuffix(noun, "ch"):
-		noun += "es"
-	default:
-		noun += "s"
-	}
-	return strconv.Itoa(count) + " " + noun
-}
-
 // sentenceCase capitalises a first word, unless it looks like a name from code.
 func sentenceCase(text string) string {
 	word, _, _ := strings.Cut(text, " ")
