@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
-	"slices"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -52,19 +51,10 @@ func rootCommand() *cobra.Command {
 	root.SetFlagErrorFunc(func(command *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see %s --help", err, command.CommandPath())
 	})
-	root.AddCommand(slices.Concat(
-		lsp.Commands(),
-		dap.Commands(),
-		triage.Commands(),
-		report.Commands(),
-		setup.Commands(),
-	)...)
-	root.AddCommand(
-		check.Command(),
-		nvcc.FlagsCommand(),
-		fatbin.Command(),
-		doctor.Command(),
-		config.TrustCommand(),
-	)
+	root.AddCommand(lsp.Command(), check.Command(), nvcc.FlagsCommand(), fatbin.Command())
+	root.AddCommand(setup.Command(), doctor.Command(), config.TrustCommand())
+	root.AddCommand(report.Commands()...)
+	root.AddCommand(dap.Commands()...)
+	root.AddCommand(triage.Commands()...)
 	return root
 }

@@ -4,8 +4,8 @@ package lsp
 
 import "github.com/spf13/cobra"
 
-// Commands returns the commands that this package fronts.
-func Commands() []*cobra.Command {
+// Command is `cudalens lsp`.
+func Command() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "lsp",
 		Short: "Run the language server on standard input and output",
@@ -16,5 +16,5 @@ func Commands() []*cobra.Command {
 	}
 	command.Flags().Bool("stdio", true, "accepted for editors that pass it; there is no other transport")
 	command.Flags().Int("clientProcessId", 0, "accepted for editors that pass it; the server ends when its input closes")
-	return []*cobra.Command{command}
+	return command
 }

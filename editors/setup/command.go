@@ -14,8 +14,8 @@ import (
 	"cudalens/shared/source"
 )
 
-// Commands returns `init`.
-func Commands() []*cobra.Command {
+// Command is `cudalens init`.
+func Command() *cobra.Command {
 	names := slices.Sorted(maps.Keys(targets))
 	command := &cobra.Command{
 		Use:       "init " + strings.Join(names, "|"),
@@ -48,7 +48,7 @@ func Commands() []*cobra.Command {
 		_, err = fmt.Fprint(command.OutOrStdout(), p.text(*dryRun))
 		return err
 	}
-	return []*cobra.Command{command}
+	return command
 }
 
 func (p *plan) text(dryRun bool) string {
