@@ -17,16 +17,6 @@ import (
 	"cudalens/toolchain/mi"
 )
 
-func init() {
-	handleAnyTime("setBreakpoints", (*session).setBreakpoints)
-	handleAnyTime("setFunctionBreakpoints", (*session).setFunctionBreakpoints)
-	handleAnyTime("setInstructionBreakpoints", (*session).setInstructionBreakpoints)
-	advertise(func(c *godap.Capabilities) {
-		c.SupportsConditionalBreakpoints, c.SupportsHitConditionalBreakpoints, c.SupportsLogPoints = true, true, true
-		c.SupportsFunctionBreakpoints, c.SupportsInstructionBreakpoints = true, true
-	})
-}
-
 // wish is a breakpoint as it was asked for. Its file is the local one.
 type wish struct {
 	debugger.Spot

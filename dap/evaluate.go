@@ -13,21 +13,12 @@ import (
 	"cudalens/toolchain/debugger"
 )
 
-func init() {
-	handle("evaluate", (*session).evaluate)
-	handle("completions", (*session).completions)
-	advertise(func(c *godap.Capabilities) {
-		c.SupportsEvaluateForHovers, c.SupportsCompletionsRequest = true, true
-		c.CompletionTriggerCharacters = []string{".", ">", "$"}
-	})
-}
-
 func (s *session) evaluate(ctx context.Context, arguments godap.EvaluateArguments) (body godap.EvaluateResponseBody, err error) {
 	if command, found := view.Command(arguments.Expression); found {
 		body.Result, err = s.runCommand(ctx, arguments, command)
 		return body, err
 	}
-	frame, err := s.view().Frame(ctx, arguments.FrameId)
+	frame, err := s.view.Frame(ctx, arguments.FrameId)
 	if err != nil {
 		return body, err
 	}
@@ -35,7 +26,7 @@ func (s *session) evaluate(ctx context.Context, arguments godap.EvaluateArgument
 	if hover && frame.Level == debugger.FaultLevel {
 		return body, fmt.Errorf("%s had returned when the GPU stopped, so its variables are gone; choose the frame below", frame.Function)
 	}
-	v, err := s.view().Evaluate(ctx, frame, arguments.Expression, hover)
+	v, err := s.view.Evaluate(ctx, frame, arguments.Expression, hover)
 	return godap.EvaluateResponseBody{
 		Result: formatted(v, arguments.Format), Type: v.Type, PresentationHint: presentationOf(v),
 		VariablesReference: v.Reference, IndexedVariables: v.Length, MemoryReference: v.Memory,
@@ -48,7 +39,7 @@ func (s *session) runCommand(ctx context.Context, arguments godap.EvaluateArgume
 	case arguments.Context == "hover", arguments.Context == "watch":
 		return "", errors.New("this is a command and not an expression; type it in the debug console")
 	case !view.IsFocusCommand(command):
-		return s.view().Execute(ctx, arguments.FrameId, command)
+		return s.view.Execute(ctx, arguments.FrameId, command)
 	}
 	target, err := view.ParseTarget(command)
 	if err != nil {
@@ -65,7 +56,7 @@ func (s *session) completions(ctx context.Context, arguments godap.CompletionsAr
 	lines := strings.Split(arguments.Text, "\n")
 	units := utf16.Encode([]rune(lines[min(max(0, s.lineIn(arguments.Line)-1), len(lines)-1)]))
 	units = units[:min(max(0, arguments.Column-s.firstColumn()), len(units))]
-	words, typed, err := s.view().Complete(ctx, arguments.FrameId, string(utf16.Decode(units)))
+	words, typed, err := s.view.Complete(ctx, arguments.FrameId, string(utf16.Decode(units)))
 	body := godap.CompletionsResponseBody{Targets: []godap.CompletionItem{}}
 	for _, word := range words {
 		// Clients disagree on where start counts from; without it they replace the length before the cursor.

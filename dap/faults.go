@@ -19,17 +19,10 @@ const (
 	kernelLaunches = "kernelLaunch"
 )
 
-func init() {
-	handleAnyTime("setExceptionBreakpoints", (*session).setExceptionBreakpoints)
-	handle("exceptionInfo", (*session).exceptionInfo)
-	advertise(func(c *godap.Capabilities) {
-		c.SupportsExceptionInfoRequest = true
-		c.ExceptionBreakpointFilters = []godap.ExceptionBreakpointsFilter{
-			{Filter: deviceFaults, Label: "Device faults", Description: "Stop when a kernel faults or fails an assert.", Default: true},
-			{Filter: apiErrors, Label: "CUDA API errors", Description: "Stop when a CUDA runtime or driver call fails."},
-			{Filter: kernelLaunches, Label: "Kernel launches", Description: "Stop at the first instruction of every kernel."},
-		}
-	})
+var exceptionFilters = []godap.ExceptionBreakpointsFilter{
+	{Filter: deviceFaults, Label: "Device faults", Description: "Stop when a kernel faults or fails an assert.", Default: true},
+	{Filter: apiErrors, Label: "CUDA API errors", Description: "Stop when a CUDA runtime or driver call fails."},
+	{Filter: kernelLaunches, Label: "Kernel launches", Description: "Stop at the first instruction of every kernel."},
 }
 
 func (s *session) setExceptionBreakpoints(ctx context.Context, arguments godap.SetExceptionBreakpointsArguments) (breakpointsBody, error) {
@@ -75,7 +68,7 @@ func (s *session) applyFilters(ctx context.Context) error {
 func (s *session) judgeFault(stop debugger.Stop) (godap.StoppedEventBody, bool) {
 	body := godap.StoppedEventBody{Reason: "exception", Description: stop.Fault.Name, Text: s.explainFault(stop)}
 	// Not every editor shows a stop's text.
-	s.output("stderr", body.Text+"\n")
+	s.editor.Output("stderr", body.Text+"\n")
 	return body, stop.Fault.Kind == debugger.APIError || s.debugger.IsCore() || s.filters == nil || slices.Contains(s.filters, deviceFaults)
 }
 

@@ -18,19 +18,10 @@ import (
 	"cudalens/toolchain/mi"
 )
 
-func init() {
-	observe(func(s *session, event debugger.Event) {
-		if notice, ok := event.(debugger.Notice); ok && notice.Class == "library-loaded" {
-			s.foreignRun().Loaded(notice.Fields.String("id"))
-		}
-	})
-}
-
 // foreignRun is what one run has shown of a host that loads its kernels from elsewhere.
 type foreignRun struct {
 	foreign.Host
-	debugger *debugger.Debugger
-	scouts   []scout
+	scouts []scout
 }
 
 // scout is a hidden breakpoint on a kernel's name. A line breakpoint stays silent when its module arrives with no debug
@@ -44,21 +35,12 @@ type scout struct {
 // mostScouts bounds the kernels watched for one breakpoint in a device function, which any of them may call.
 const mostScouts = 8
 
-func (s *session) foreignRun() *foreignRun {
-	run := stateOf[foreignRun](s)
-	if run.debugger != s.debugger {
-		*run = foreignRun{debugger: s.debugger}
-		run.Loaded(source.Canonical(s.config.Program))
-	}
-	return run
-}
-
 // scoutFor watches the kernels around a waiting breakpoint, if the program's own file does not hold them.
 func (s *session) scoutFor(ctx context.Context, job *debugger.Job, b *breakpoint) {
 	if b.File == "" || !b.verdict.Waiting || !b.verdict.DeviceOnly {
 		return
 	}
-	run, where := s.foreignRun(), s.program.Site(ctx, b.File, b.Line)
+	run, where := &s.foreign, s.program.Site(ctx, b.File, b.Line)
 	kernels := where.Kernels[:min(len(where.Kernels), mostScouts)]
 	if slices.Contains(where.Kernels, where.Function) {
 		kernels = []string{where.Function}
@@ -77,7 +59,7 @@ func (s *session) scoutFor(ctx context.Context, job *debugger.Job, b *breakpoint
 
 // judgeForeign deals with the stops that are a runtime's own signal or a scout's, and reports whether this was one.
 func (s *session) judgeForeign(stop debugger.Stop) (body godap.StoppedEventBody, show, dealtWith bool) {
-	run := s.foreignRun()
+	run := &s.foreign
 	if stop.Reason == debugger.Signalled && stop.Focus == nil && run.Owns(stop.Signal) {
 		err := s.debugger.Do(s.background, func(job *debugger.Job) error {
 			return job.Require(mi.ConsoleCommand("handle " + stop.Signal + " nostop noprint pass"))
@@ -119,7 +101,7 @@ func (s *session) moduleArrived(job *debugger.Job, c scout, stop debugger.Stop) 
 	case len(waiting) == 0 || source.Canonical(built) == c.file:
 		return nil
 	case built == "":
-		reason = fmt.Sprintf("The module that holds %s was loaded without debug info, so breakpoints in %s will not be hit. %s", c.kernel, name, s.foreignRun().AdviseG())
+		reason = fmt.Sprintf("The module that holds %s was loaded without debug info, so breakpoints in %s will not be hit. %s", c.kernel, name, s.foreign.AdviseG())
 	case !s.isSourceOf(c, stop.Frame):
 		reason = fmt.Sprintf(`%s was compiled from %s, which does not line up with %s. Start the compiled text with #line 1 %q, or if they are the same source, add "sourceFileMap": {%q: %[4]q}.`,
 			c.kernel, built, name, c.file, filepath.Base(built))

@@ -2,7 +2,6 @@ package dap
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"regexp"
 	"slices"
@@ -11,6 +10,7 @@ import (
 
 	godap "github.com/google/go-dap"
 
+	"cudalens/dap/wire"
 	"cudalens/toolchain/debugger"
 )
 
@@ -55,7 +55,7 @@ func (s *session) judgeHit(stop debugger.Stop) (body godap.StoppedEventBody, sho
 		switch {
 		case !wanted(b.hits):
 		case b.logMessage != "":
-			s.output("console", s.interpolate(b.logMessage)+"\n")
+			s.editor.Output("console", s.interpolate(b.logMessage)+"\n")
 		case b.once != "":
 			show, body.Reason, spent = true, b.once, append(spent, b)
 		default:
@@ -99,9 +99,8 @@ var assignment = regexp.MustCompile(`(^|[^=!<>])=($|[^=])|<<=|>>=|\+\+|--`)
 
 // noteAssignment gives narrowed conditions their own wording back before the user changes a variable,
 // which then no longer follows from the thread's coordinates.
-func (s *session) noteAssignment(ctx context.Context, request message) {
-	var arguments struct{ Expression string }
-	_ = json.Unmarshal(request.Arguments, &arguments)
+func (s *session) noteAssignment(ctx context.Context, request wire.Message) {
+	arguments := wire.Arguments[struct{ Expression string }](request)
 	writes := slices.Contains([]string{"setVariable", "setExpression", "writeMemory"}, request.Command)
 	if s.debugger == nil || s.debugger.Running() || !writes && (request.Command != "evaluate" || !assignment.MatchString(arguments.Expression)) {
 		return

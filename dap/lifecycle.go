@@ -8,27 +8,7 @@ import (
 	godap "github.com/google/go-dap"
 
 	"cudalens/dap/launch"
-	"cudalens/toolchain/debugger"
 )
-
-func init() {
-	handleAnyTime("initialize", (*session).initialize)
-	for _, request := range []string{"launch", "attach"} {
-		handleAnyTime(request, func(s *session, ctx context.Context, arguments json.RawMessage) (none, error) {
-			return none{}, s.launch(ctx, request, arguments)
-		})
-	}
-	handleAnyTime("configurationDone", (*session).configurationDone)
-	handleAnyTime("restart", (*session).restart)
-	handleAnyTime("terminate", (*session).terminate)
-	handleAnyTime("disconnect", (*session).disconnect)
-	// The reading goroutine has already done the work.
-	handleAnyTime("cancel", func(*session, context.Context, none) (none, error) { return none{}, nil })
-	advertise(func(c *godap.Capabilities) {
-		c.SupportsConfigurationDoneRequest, c.SupportsRestartRequest, c.SupportsCancelRequest = true, true, true
-		c.SupportsTerminateRequest, c.SupportTerminateDebuggee = true, true
-	})
-}
 
 // lifecycle is how far the session has come.
 type lifecycle struct {
@@ -48,6 +28,13 @@ func (s *session) initialize(_ context.Context, arguments json.RawMessage) (goda
 		}
 	}
 	return capabilities, nil
+}
+
+// opener serves "launch" or "attach".
+func opener(request string) func(*session, context.Context, json.RawMessage) (none, error) {
+	return func(s *session, ctx context.Context, arguments json.RawMessage) (none, error) {
+		return none{}, s.launch(ctx, request, arguments)
+	}
 }
 
 func (s *session) launch(ctx context.Context, request string, arguments json.RawMessage) error {
@@ -104,7 +91,6 @@ func (s *session) restart(ctx context.Context, again struct{ Arguments json.RawM
 		s.arguments = again.Arguments
 	}
 	s.closeProgram()
-	s.notify(debugger.Resumed{})
 	s.showRunning()
 	s.execution, s.over = execution{lastStop: s.lastStop}, false
 	if err := s.open(ctx); err != nil {
@@ -138,7 +124,7 @@ func (s *session) disconnect(_ context.Context, how struct{ TerminateDebuggee *b
 
 // fail ends a session that cannot go on.
 func (s *session) fail(cause error) {
-	s.output("stderr", cause.Error()+"\n")
+	s.editor.Output("stderr", cause.Error()+"\n")
 	s.finish()
 }
 

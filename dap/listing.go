@@ -20,22 +20,15 @@ import (
 	"cudalens/toolchain/fatbin"
 )
 
-func init() {
-	handle("source", (*session).showListing)
-	frameEditors = append(frameEditors, (*session).showListingIfNeeded)
-}
-
 // instructionSize holds for every GPU since Volta.
 const instructionSize = 16
 
 // listing stands in for device source that is not here: a module's PTX, or else the SASS of the function at start.
+// Its source reference is its position in the session's list, from 1.
 type listing struct {
 	ptx   string
 	start uint64
 }
-
-// A listing's source reference is its position from 1.
-type listings []listing
 
 var symbolPlace = regexp.MustCompile(`(?m)(?: \+ (\d+))? in section \.text\.(\S+)(?: of (.+))?$`)
 
@@ -52,11 +45,10 @@ func (s *session) showListingIfNeeded(ctx context.Context, frame view.Frame, sho
 	if line == 0 {
 		return
 	}
-	all := stateOf[listings](s)
-	if !slices.Contains(*all, found) {
-		*all = append(*all, found)
+	if !slices.Contains(s.listings, found) {
+		s.listings = append(s.listings, found)
 	}
-	stand := &godap.Source{Name: frame.Function + ".sass", SourceReference: slices.Index(*all, found) + 1, Origin: "no debug info; build with -G to see the source"}
+	stand := &godap.Source{Name: frame.Function + ".sass", SourceReference: slices.Index(s.listings, found) + 1, Origin: "no debug info; build with -G to see the source"}
 	if frame.File != "" {
 		stand.Origin = fmt.Sprintf("%s:%d is not on this machine; map it with sourceFileMap", frame.File, frame.Line)
 	}
@@ -96,14 +88,14 @@ func (s *session) listingAt(ctx context.Context, address uint64) (listing, int) 
 var madeUpName = regexp.MustCompile(`(^|/)default_program$|\.cubin\.cu$`)
 
 func (s *session) showListing(ctx context.Context, arguments godap.SourceArguments) (body godap.SourceResponseBody, err error) {
-	all, reference := *stateOf[listings](s), arguments.SourceReference
+	reference := arguments.SourceReference
 	if arguments.Source != nil && arguments.Source.SourceReference != 0 {
 		reference = arguments.Source.SourceReference
 	}
-	if reference < 1 || reference > len(all) {
+	if reference < 1 || reference > len(s.listings) {
 		return body, errors.New("this source is not on this machine; say where it is with sourceFileMap")
 	}
-	shown := all[reference-1]
+	shown := s.listings[reference-1]
 	if shown.ptx != "" {
 		return godap.SourceResponseBody{Content: shown.ptx}, nil
 	}

@@ -8,17 +8,8 @@ import (
 	godap "github.com/google/go-dap"
 )
 
-func init() {
-	handle("readMemory", (*session).readMemory)
-	handle("writeMemory", (*session).writeMemory)
-	handle("disassemble", (*session).disassemble)
-	advertise(func(c *godap.Capabilities) {
-		c.SupportsReadMemoryRequest, c.SupportsWriteMemoryRequest, c.SupportsDisassembleRequest = true, true, true
-	})
-}
-
 func (s *session) readMemory(ctx context.Context, arguments godap.ReadMemoryArguments) (godap.ReadMemoryResponseBody, error) {
-	address, data, unreadable, err := s.view().ReadMemory(ctx, arguments.MemoryReference, arguments.Offset, arguments.Count)
+	address, data, unreadable, err := s.view.ReadMemory(ctx, arguments.MemoryReference, arguments.Offset, arguments.Count)
 	return godap.ReadMemoryResponseBody{Address: fmt.Sprintf("%#x", address), Data: base64.StdEncoding.EncodeToString(data), UnreadableBytes: unreadable}, err
 }
 
@@ -27,7 +18,7 @@ func (s *session) writeMemory(ctx context.Context, arguments godap.WriteMemoryAr
 	if err != nil {
 		return body, fmt.Errorf("the data to write is not base64: %w", err)
 	}
-	body.BytesWritten, err = s.view().WriteMemory(ctx, arguments.MemoryReference, arguments.Offset, data)
+	body.BytesWritten, err = s.view.WriteMemory(ctx, arguments.MemoryReference, arguments.Offset, data)
 	if arguments.AllowPartial && body.BytesWritten > 0 {
 		return body, nil
 	}
@@ -41,7 +32,7 @@ type instruction struct {
 }
 
 func (s *session) disassemble(ctx context.Context, arguments godap.DisassembleArguments) (map[string][]instruction, error) {
-	code, err := s.view().Disassemble(ctx, arguments.MemoryReference, arguments.Offset, arguments.InstructionOffset, arguments.InstructionCount)
+	code, err := s.view.Disassemble(ctx, arguments.MemoryReference, arguments.Offset, arguments.InstructionOffset, arguments.InstructionCount)
 	instructions := make([]instruction, len(code))
 	for i, known := range code {
 		shown := &instructions[i]

@@ -24,6 +24,6 @@ func (s *session) explainResources(stop debugger.Stop) string {
 func (s *session) explainWarning(warning string) {
 	if outOfResources.MatchString(warning) && !s.resourcesExplained && s.gpuStops.apiFailures != "stop" {
 		s.resourcesExplained = true
-		s.output("stderr", s.program.ExplainResources(debugger.Launch{})+"\n")
+		s.editor.Output("stderr", s.program.ExplainResources(debugger.Launch{})+"\n")
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"cudalens/dap/mpi"
 	"cudalens/dap/relay"
 	"cudalens/dap/remote"
+	"cudalens/dap/wire"
 	"cudalens/shared/source"
 	"cudalens/toolchain/launcher"
 )
@@ -22,8 +23,8 @@ func route(ctx context.Context, in io.Reader, out io.Writer) error {
 	return relay.Route(ctx, in, out, Serve, chooseRelay)
 }
 
-func chooseRelay(request relay.Message) relay.Handler {
-	settings := relay.Arguments[map[string]any](request)
+func chooseRelay(request wire.Message) relay.Handler {
+	settings := wire.Arguments[map[string]any](request)
 	has := func(name string) bool {
 		list, isList := settings[name].([]any)
 		return settings[name] != nil && settings[name] != "" && settings[name] != false && (!isList || len(list) > 0)
@@ -65,15 +66,15 @@ func starting(run func(context.Context, relay.Editor, relay.Start) error) relay.
 }
 
 // parseStart also takes a Python script as torchrun's program, where a session would want an executable.
-func parseStart(request relay.Message) (*launch.Config, error) {
-	given := relay.Arguments[struct {
+func parseStart(request wire.Message) (*launch.Config, error) {
+	given := wire.Arguments[struct {
 		Program  string
 		Launcher []string
 	}](request)
 	if !launcher.IsTorchrun(given.Launcher) || filepath.Ext(given.Program) != ".py" {
 		return launch.Parse("launch", request.Arguments)
 	}
-	c, err := launch.Parse("launch", relay.Edited(request.Arguments, relay.Object{"program": "/proc/self/exe"}))
+	c, err := launch.Parse("launch", wire.Edited(request.Arguments, wire.Object{"program": "/proc/self/exe"}))
 	if err == nil {
 		c.Program = source.Resolve(c.Cwd, given.Program)
 	}

@@ -9,29 +9,39 @@ import (
 	godap "github.com/google/go-dap"
 
 	"cudalens/dap/view"
+	"cudalens/toolchain/debugger"
 )
 
-func init() {
-	handleAnyTime("threads", (*session).threads)
-	handle("stackTrace", (*session).stackTrace)
-	handle("modules", (*session).modules)
-	advertise(func(c *godap.Capabilities) {
-		c.SupportsDelayedStackTraceLoading, c.SupportsModulesRequest = true, true
-	})
+// gpuThreadID is the thread that stands for the GPU focus. Host threads keep the debugger's numbers, which count from 1.
+const gpuThreadID = 1_000_000
+
+// placeOf returns the innermost frame of one of the editor's threads.
+func (s *session) placeOf(thread int) (debugger.Place, error) {
+	stop, err := s.debugger.Stopped()
+	switch {
+	case err != nil:
+		return debugger.Place{}, err
+	case thread == gpuThreadID && stop.Focus == nil:
+		return debugger.Place{}, debugger.ErrStale
+	case thread == gpuThreadID || thread <= 0:
+		return stop.Place(), nil
+	}
+	return debugger.Place{Stop: stop.Number, HostThread: thread}, nil
 }
 
-// frameEditors may change each frame before it is sent, for example to give it source that is not on disk.
-var frameEditors []func(*session, context.Context, view.Frame, *godap.StackFrame)
-
-// view returns what the stopped program shows.
-func (s *session) view() *view.View { return stateOf[view.View](s).Use(s.debugger) }
+func threadOf(place debugger.Place) int {
+	if place.OnGPU() {
+		return gpuThreadID
+	}
+	return place.HostThread
+}
 
 func (s *session) threads(ctx context.Context, _ none) (godap.ThreadsResponseBody, error) {
 	body := godap.ThreadsResponseBody{Threads: []godap.Thread{}}
 	if s.debugger == nil {
 		return body, nil
 	}
-	threads, err := s.view().Threads(ctx)
+	threads, err := s.view.Threads(ctx)
 	for _, thread := range threads {
 		body.Threads = append(body.Threads, godap.Thread{Id: cmp.Or(thread.ID, gpuThreadID), Name: thread.Name})
 	}
@@ -53,7 +63,7 @@ func (s *session) stackTrace(ctx context.Context, arguments godap.StackTraceArgu
 	if err != nil {
 		return body, err
 	}
-	frames, err := s.view().Stack(ctx, place)
+	frames, err := s.view.Stack(ctx, place)
 	body.TotalFrames = len(frames)
 	// VS Code folds away a stack of subtle frames, and then selects none.
 	hasUsers := slices.ContainsFunc(frames, view.Frame.IsUsers)
@@ -65,23 +75,14 @@ func (s *session) stackTrace(ctx context.Context, arguments godap.StackTraceArgu
 		if hasUsers && !frame.IsUsers() {
 			shown.PresentationHint = "subtle"
 		}
-		for _, edit := range frameEditors {
-			edit(s, ctx, frame, &shown)
-		}
+		s.showListingIfNeeded(ctx, frame, &shown)
 		body.StackFrames = append(body.StackFrames, shown)
 	}
 	return body, err
 }
 
-func (s *session) firstColumn() int {
-	if s.client.ColumnsStartAt1 {
-		return 1
-	}
-	return 0
-}
-
 func (s *session) modules(ctx context.Context, arguments godap.ModulesArguments) (godap.ModulesResponseBody, error) {
-	modules, err := s.view().Modules(ctx)
+	modules, err := s.view.Modules(ctx)
 	all := []godap.Module{}
 	for _, module := range modules {
 		all = append(all, godap.Module{Id: cmp.Or(module.Path, module.Name), Name: module.Name, Path: module.Path, SymbolStatus: module.Debug})

@@ -8,24 +8,24 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"syscall"
 	"time"
 
 	godap "github.com/google/go-dap"
 
 	"cudalens/dap/launch"
 	"cudalens/dap/terminal"
+	"cudalens/dap/wire"
+	"cudalens/shared/source"
 	"cudalens/toolchain/debugger"
 	"cudalens/toolchain/machine"
 	"cudalens/toolchain/mi"
-	"cudalens/toolchain/proc"
 )
 
 // prepare builds the program if it must, and brings up its terminal and its debugger.
 func (s *session) prepare(ctx context.Context) (err error) {
 	c := s.config
 	if c.NeedsBuild() {
-		if err := c.Build(ctx, func(text string) { s.output("console", text) }); err != nil {
+		if err := c.Build(ctx, func(text string) { s.editor.Output("console", text) }); err != nil {
 			return err
 		}
 	}
@@ -63,14 +63,15 @@ func (s *session) openTerminal(ctx context.Context) (*terminal.Terminal, error) 
 	if s.config.InEditorTerminal() {
 		if s.client.SupportsRunInTerminalRequest {
 			return terminal.OpenInEditor(ctx, func(commandLine []string) error {
-				return s.ask(ctx, "runInTerminal", godap.RunInTerminalRequestArguments{
+				_, err := wire.Call[none](ctx, s.editor, "runInTerminal", godap.RunInTerminalRequestArguments{
 					Kind: strings.TrimSuffix(s.config.Console, "Terminal"), Title: filepath.Base(s.config.Program), Cwd: s.config.Cwd, Args: commandLine,
 				})
+				return err
 			})
 		}
 		s.say("This editor offers no terminal, so the program's output comes here. Set stdin to a file to give it input.")
 	}
-	return terminal.Open(func(text string) { s.output("stdout", text) })
+	return terminal.Open(func(text string) { s.editor.Output("stdout", text) })
 }
 
 // input is the file that the program reads, or "" for its terminal.
@@ -115,7 +116,9 @@ func (s *session) startDebugger(ctx context.Context) error {
 		}
 		return err
 	}
-	s.debugger = d
+	s.debugger, s.foreign = d, foreignRun{}
+	s.view.Use(d)
+	s.foreign.Loaded(source.Canonical(c.Program))
 	s.current.Store(d)
 	d.KeepProgram(c.Attach)
 	return nil
@@ -163,7 +166,7 @@ func (s *session) runUserCommands(job *debugger.Job) error {
 	}
 	for index, command := range append(c.InitCommands, c.SetupCommands...) {
 		printed, err := job.Command(command.Text)
-		s.output("console", printed)
+		s.editor.Output("console", printed)
 		if err == nil {
 			continue
 		}
@@ -226,41 +229,4 @@ func (s *session) announceProcess(pid int, method string) {
 	s.event("process", godap.ProcessEventBody{
 		Name: cmp.Or(s.config.Program, fmt.Sprint("process ", pid)), SystemProcessId: pid, IsLocalProcess: s.config.Target == nil, StartMethod: method,
 	})
-}
-
-// runPlainly starts the program with no debugger.
-func (s *session) runPlainly() error {
-	ctx, stop := context.WithCancel(s.background)
-	cmd := proc.Command(ctx, s.config.Program, s.config.Args.List...)
-	cmd.Dir, cmd.Env = s.config.Cwd, s.config.Environ()
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = s.terminal.Slave, s.terminal.Slave, s.terminal.Slave
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Setctty: true, Ctty: 1, Pdeathsig: syscall.SIGKILL}
-	s.stopPlainRun = stop
-	if path := s.input(); path != "" {
-		input, err := os.Open(path)
-		if err != nil {
-			return fmt.Errorf("cannot read stdin: %w; correct the path", err)
-		}
-		defer input.Close()
-		cmd.Stdin = input
-	}
-	if err := cmd.Start(); err != nil {
-		return fmt.Errorf("%s did not start: %w; check that it is built for this machine", s.config.Program, err)
-	}
-	s.announceProcess(cmd.Process.Pid, "launch")
-	done := make(chan struct{})
-	s.stopPlainRun = func() {
-		stop()
-		<-done
-	}
-	go func() {
-		defer close(done)
-		code, _ := proc.ExitCode(cmd.Wait())
-		s.post(func() {
-			if ctx.Err() == nil {
-				s.onExit(debugger.Exited{Code: code})
-			}
-		})
-	}()
-	return nil
 }

@@ -39,7 +39,7 @@ func (s *session) onStop(stop debugger.Stop) {
 	if stop.ReturnValue != "" {
 		s.say("Returned " + stop.ReturnValue)
 	}
-	s.notify(stop)
+	s.tellFocus()
 	s.event("stopped", body)
 }
 

@@ -8,36 +8,19 @@ import (
 	godap "github.com/google/go-dap"
 
 	"cudalens/dap/view"
-	"cudalens/toolchain/debugger"
 	"cudalens/toolchain/values"
 )
 
-func init() {
-	handle("scopes", (*session).scopes)
-	handle("variables", (*session).variables)
-	handle("setVariable", (*session).setVariable)
-	handle("setExpression", (*session).setExpression)
-	handle("cudalens/array", (*session).array)
-	advertise(func(c *godap.Capabilities) {
-		c.SupportsSetVariable, c.SupportsSetExpression, c.SupportsValueFormattingOptions = true, true, true
-	})
-}
-
 func (s *session) scopes(ctx context.Context, arguments godap.ScopesArguments) (body godap.ScopesResponseBody, err error) {
-	frame, err := s.view().Frame(ctx, arguments.FrameId)
+	frame, err := s.view.Frame(ctx, arguments.FrameId)
 	if err != nil {
 		return body, err
 	}
-	scopes, err := s.view().Scopes(ctx, frame)
+	scopes, err := s.view.Scopes(ctx, frame)
 	for _, scope := range scopes {
 		body.Scopes = append(body.Scopes, godap.Scope{Name: scope.Name, PresentationHint: scope.Kind, VariablesReference: scope.Reference, Expensive: scope.Expensive})
 	}
 	return body, err
-}
-
-// expressionOf names, for a data breakpoint, a child of a reference or else an expression in a frame.
-func (s *session) expressionOf(reference int, name string, frameID int) (debugger.Place, string, error) {
-	return s.view().Watchable(s.background, reference, name, frameID)
 }
 
 // formatted applies a client's wish for hexadecimal to a value that is a whole number.
@@ -60,7 +43,7 @@ func presentationOf(variable view.Variable) *godap.VariablePresentationHint {
 func (s *session) variables(ctx context.Context, arguments godap.VariablesArguments) (godap.VariablesResponseBody, error) {
 	body := godap.VariablesResponseBody{Variables: []godap.Variable{}}
 	page := view.Page{Filter: arguments.Filter, Start: arguments.Start, Count: arguments.Count}
-	variables, err := s.view().Variables(ctx, arguments.VariablesReference, page)
+	variables, err := s.view.Variables(ctx, arguments.VariablesReference, page)
 	for _, v := range variables {
 		body.Variables = append(body.Variables, godap.Variable{
 			Name: v.Name, Value: formatted(v, arguments.Format), Type: v.Type, EvaluateName: v.Expression, PresentationHint: presentationOf(v),
@@ -75,16 +58,16 @@ func assigned(v view.Variable, format *godap.ValueFormat) godap.SetVariableRespo
 }
 
 func (s *session) setVariable(ctx context.Context, arguments godap.SetVariableArguments) (godap.SetVariableResponseBody, error) {
-	v, err := s.view().Set(ctx, arguments.VariablesReference, arguments.Name, arguments.Value)
+	v, err := s.view.Set(ctx, arguments.VariablesReference, arguments.Name, arguments.Value)
 	return assigned(v, arguments.Format), err
 }
 
 func (s *session) setExpression(ctx context.Context, arguments godap.SetExpressionArguments) (godap.SetVariableResponseBody, error) {
-	frame, err := s.view().Frame(ctx, arguments.FrameId)
+	frame, err := s.view.Frame(ctx, arguments.FrameId)
 	if err != nil {
 		return godap.SetVariableResponseBody{}, err
 	}
-	v, err := s.view().SetExpression(ctx, frame, arguments.Expression, arguments.Value)
+	v, err := s.view.SetExpression(ctx, frame, arguments.Expression, arguments.Value)
 	return assigned(v, arguments.Format), err
 }
 
@@ -96,9 +79,9 @@ type arrayArguments struct {
 }
 
 func (s *session) array(ctx context.Context, arguments arrayArguments) (values.Array, error) {
-	frame, err := s.view().Frame(ctx, arguments.FrameID)
+	frame, err := s.view.Frame(ctx, arguments.FrameID)
 	if err != nil {
 		return values.Array{}, err
 	}
-	return s.view().Array(ctx, frame, arguments.Expression, arguments.Start, arguments.Count)
+	return s.view.Array(ctx, frame, arguments.Expression, arguments.Start, arguments.Count)
 }

@@ -8,18 +8,12 @@ import (
 	"cudalens/toolchain/debugger"
 )
 
-func init() {
-	handle("dataBreakpointInfo", (*session).dataBreakpointInfo)
-	handleAnyTime("setDataBreakpoints", (*session).setDataBreakpoints)
-	advertise(func(c *godap.Capabilities) { c.SupportsDataBreakpoints = true })
-}
-
 // dataBreakpointInfo names a value by its type and address, so that it can be watched from any frame.
 func (s *session) dataBreakpointInfo(ctx context.Context, arguments godap.DataBreakpointInfoArguments) (godap.DataBreakpointInfoResponseBody, error) {
 	if reason := s.whyNoBreakpoints(); reason != "" {
 		return godap.DataBreakpointInfoResponseBody{Description: reason}, nil
 	}
-	place, expression, err := s.expressionOf(arguments.VariablesReference, arguments.Name, arguments.FrameId)
+	place, expression, err := s.view.Watchable(ctx, arguments.VariablesReference, arguments.Name, arguments.FrameId)
 	if err == nil && place.OnGPU() {
 		return godap.DataBreakpointInfoResponseBody{Description: "The GPU has no data breakpoints. Put a conditional breakpoint on the line that writes the value."}, nil
 	}

@@ -26,7 +26,7 @@ var layers = map[string]int{".": 4, "docs": 4, "lsp": 3, "dap": 3, "editors": 3,
 
 var onlyUsers = map[string][]string{
 	"go.lsp.dev/":                       {"lsp", "lsp/lsptest", "docs/demo"},
-	"github.com/google/go-dap":          {"dap", "dap/daptest", "docs/demo"},
+	"github.com/google/go-dap":          {"dap", "dap/wire", "dap/daptest", "docs/demo"},
 	"github.com/smacker/go-tree-sitter": {"parser/syntax"},
 	"os/exec":                           {"toolchain/proc"},
 }

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"cudalens/dap/relay"
+	"cudalens/dap/wire"
 	"cudalens/lsp"
 	"cudalens/parser/index"
 	"cudalens/parser/preproc"
@@ -43,7 +43,7 @@ func TestGeneratedLimitsPage(t *testing.T) {
 		{"Work for one query", grouped(sema.MaxSteps) + " steps, " + grouped(sema.MaxDepth) + " deep", "No answer"},
 		{"Files searched to infer include folders", grouped(index.MaxTreeFiles), "The rest are left out"},
 		{"An LSP message", mebibytes(lsp.MaxMessageSize), "Refused with an error"},
-		{"A DAP message from a rank or a remote machine", mebibytes(relay.MaxMessageSize), "That session ends with an error"},
+		{"A DAP message", mebibytes(wire.MaxMessageSize), "That session ends with an error"},
 		{"Frames in a call stack", grouped(debugger.MaxFrames), "The outer ones are left out"},
 		{"A decompressed fatbin image", mebibytes(fatbin.MaxImageSize), "Refused with an error"},
 		{"Different findings in one run of a checker", grouped(formats.MaxProblems), "A warning says that there are more; a report may be of any size"},

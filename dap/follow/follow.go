@@ -14,6 +14,7 @@ import (
 	"syscall"
 
 	"cudalens/dap/relay"
+	"cudalens/dap/wire"
 )
 
 // The child is held by SIGSTOP, and the SIGCONT that frees it is no news to the user.
@@ -23,7 +24,7 @@ var ignoreContinueEcho = regexp.MustCompile(`^Signal .*\nSIGCONT .*\n$`)
 
 type follower struct {
 	editor      relay.Editor
-	session     *relay.Conn
+	session     *wire.Conn
 	launcher    *relay.Family
 	tracer      tracer
 	stopSession func()
@@ -35,7 +36,7 @@ type follower struct {
 
 // Run starts the launcher, and serves a session for the first process below it that followChild describes.
 func Run(ctx context.Context, editor relay.Editor, start relay.Start, serve relay.Server) error {
-	chosen, err := parseChoice(relay.Arguments[struct{ FollowChild json.RawMessage }](editor.Launch).FollowChild)
+	chosen, err := parseChoice(wire.Arguments[struct{ FollowChild json.RawMessage }](editor.Launch).FollowChild)
 	if err != nil {
 		return err
 	}
@@ -68,7 +69,7 @@ func (f *follower) end() {
 func (f *follower) startSession(ctx context.Context, serve relay.Server) (stop func()) {
 	requests, toSession := io.Pipe()
 	fromSession, replies := io.Pipe()
-	f.session = relay.NewConn(fromSession, toSession)
+	f.session = wire.NewConn(fromSession, toSession)
 	ended := make(chan struct{})
 	go func() {
 		defer close(ended)
@@ -76,11 +77,11 @@ func (f *follower) startSession(ctx context.Context, serve relay.Server) (stop f
 	}()
 	go func() {
 		defer f.finish()
-		f.session.Listen(func(message relay.Message) {
+		_ = f.session.Listen(func(message wire.Message) {
 			switch {
 			case message.Event == "terminated":
 				f.finish()
-			case message.Event == "output" && ignoreContinueEcho.MatchString(relay.Body[struct{ Output string }](message).Output):
+			case message.Event == "output" && ignoreContinueEcho.MatchString(wire.Body[struct{ Output string }](message).Output):
 			default:
 				f.session.Forward(message, f.editor.Conn)
 			}
@@ -88,7 +89,7 @@ func (f *follower) startSession(ctx context.Context, serve relay.Server) (stop f
 	}()
 	f.editor.Introduce(f.session)
 	return func() {
-		f.session.Ask(relay.Request("disconnect", relay.Object{"terminateDebuggee": true}), func(relay.Message) {})
+		f.session.Ask(wire.Request("disconnect", wire.Object{"terminateDebuggee": true}), func(wire.Message) {})
 		_ = toSession.Close()
 		<-ended
 	}
@@ -100,7 +101,7 @@ func (f *follower) finish() {
 	}
 }
 
-func (f *follower) handle(request relay.Message) {
+func (f *follower) handle(request wire.Message) {
 	switch request.Command {
 	case "restart":
 		f.editor.Reply(request, nil, relay.ErrRestart)
@@ -143,28 +144,28 @@ func (f *follower) follow(stdin string, traced chan<- error) {
 		const mostNames = 20
 		f.editor.Say("The program ended with status %d and never started %s. It ran: %s. Set followChild to one of those.",
 			status, f.tracer.choice, strings.Join(f.tracer.programs[max(0, len(f.tracer.programs)-mostNames):], ", "))
-		f.editor.Send(relay.Event("exited", relay.Object{"exitCode": status}))
+		f.editor.Send(wire.Event("exited", wire.Object{"exitCode": status}))
 	}
-	f.editor.Send(relay.Event("terminated", nil))
+	f.editor.Send(wire.Event("terminated", nil))
 }
 
 func (f *follower) attach(pid int) {
 	child := inspect(pid)
 	f.editor.Say("Debugging process %d: %s", pid, strings.Join(child.commandLine, " "))
-	given := relay.Arguments[struct {
+	given := wire.Arguments[struct {
 		InitCommands []any
 		StopAtEntry  bool
 		StopAt       any
 	}](f.editor.Launch)
 	if given.StopAtEntry && given.StopAt == nil {
 		// For an attach, stopAtEntry would mean the dynamic loader's first instruction.
-		given.StopAt = relay.Object{"function": "main"}
+		given.StopAt = wire.Object{"function": "main"}
 	}
-	configuration := relay.Edited(relay.WithoutStart(f.editor.Launch.Arguments), relay.Object{
+	configuration := wire.Edited(relay.WithoutStart(f.editor.Launch.Arguments), wire.Object{
 		"followChild": nil, "request": "attach", "processId": pid, "program": child.executable,
 		"initCommands": append([]any{ignoreContinue}, given.InitCommands...), "stopAtEntry": nil, "stopAt": given.StopAt,
 	})
-	f.session.Ask(relay.Request("attach", configuration), func(reply relay.Message) {
+	f.session.Ask(wire.Request("attach", configuration), func(reply wire.Message) {
 		if err := reply.Err(); err != nil {
 			f.editor.Say("Process %d cannot be debugged: %v", pid, err)
 			go f.end()

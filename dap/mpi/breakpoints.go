@@ -1,6 +1,6 @@
 package mpi
 
-import "cudalens/dap/relay"
+import "cudalens/dap/wire"
 
 // An editor sends its breakpoints to every session, and may show the job's answer in place of a rank's.
 // So the job repeats what the ranks say of each.
@@ -36,8 +36,8 @@ type rankBreakpoint struct {
 	id   int
 }
 
-func spotsIn(request relay.Message) (path string, spots []spot) {
-	args := relay.Arguments[struct {
+func spotsIn(request wire.Message) (path string, spots []spot) {
+	args := wire.Arguments[struct {
 		Source      struct{ Path string }
 		Breakpoints []struct{ Line int }
 	}](request)
@@ -48,7 +48,7 @@ func spotsIn(request relay.Message) (path string, spots []spot) {
 }
 
 // leaveToRanks answers a request for breakpoints in the job's own session.
-func (j *job) leaveToRanks(request relay.Message) verdicts {
+func (j *job) leaveToRanks(request wire.Message) verdicts {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	path, spots := spotsIn(request)
@@ -74,9 +74,9 @@ func (j *job) leaveToRanks(request relay.Message) verdicts {
 }
 
 // noteBreakpoints hears a rank's answer to setBreakpoints.
-func (j *job) noteBreakpoints(r *rank, request, reply relay.Message) {
+func (j *job) noteBreakpoints(r *rank, request, reply wire.Message) {
 	_, spots := spotsIn(request)
-	answers := relay.Body[verdicts](reply).Breakpoints
+	answers := wire.Body[verdicts](reply).Breakpoints
 	for at := range min(len(spots), len(answers)) {
 		j.mu.Lock()
 		j.spots[rankBreakpoint{r, answers[at].ID}] = spots[at]
@@ -97,6 +97,6 @@ func (j *job) echo(r *rank, latest verdict) {
 	}
 	j.mu.Unlock()
 	if news && latest.ID != 0 {
-		j.editor.Send(relay.Event("breakpoint", relay.Object{"reason": "changed", "breakpoint": latest}))
+		j.editor.Send(wire.Event("breakpoint", wire.Object{"reason": "changed", "breakpoint": latest}))
 	}
 }

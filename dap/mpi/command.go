@@ -15,6 +15,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"cudalens/dap/relay"
+	"cudalens/dap/wire"
 	"cudalens/toolchain/launcher"
 	"cudalens/toolchain/proc"
 )
@@ -86,7 +87,7 @@ func (a agent) run(ctx context.Context, commandLine []string) (int, error) {
 	}
 	defer conn.Close()
 	dir, _ := os.Getwd()
-	relay.NewConn(conn, conn).Send(relay.Event("greeting", greeting{Rank: rank, Host: host, Dir: dir, CommandLine: commandLine}))
+	wire.NewConn(conn, conn).Send(wire.Event("greeting", greeting{Rank: rank, Host: host, Dir: dir, CommandLine: commandLine}))
 	return a.debug(ctx, conn)
 }
 
@@ -124,9 +125,9 @@ func (a agent) debug(ctx context.Context, conn net.Conn) (int, error) {
 	go func() {
 		defer close(heard)
 		defer said.Close()
-		relay.NewConn(said, io.Discard).Listen(func(message relay.Message) {
+		wire.NewConn(said, io.Discard).Listen(func(message wire.Message) {
 			if message.Event == "exited" {
-				status = relay.Body[exit](message).ExitCode
+				status = wire.Body[exit](message).ExitCode
 			}
 		})
 	}()

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"cudalens/dap/relay"
+	"cudalens/dap/wire"
 )
 
 // firstHandle starts the job's own variable references, far above any that a rank's session gives out.
@@ -81,7 +81,7 @@ func (j *job) compare(ctx context.Context, expression string, asker *rank, frame
 		}
 		var value evaluated
 		if err == nil {
-			value, err = relay.Call[evaluated](ctx, r.session, "evaluate", relay.Object{"expression": expression, "frameId": id, "context": "watch"})
+			value, err = wire.Call[evaluated](ctx, r.session, "evaluate", wire.Object{"expression": expression, "frameId": id, "context": "watch"})
 		}
 		row := value.variable
 		row.Name, row.Value = named([]int{r.Rank}), value.Result+remark
@@ -91,7 +91,7 @@ func (j *job) compare(ctx context.Context, expression string, asker *rank, frame
 		}
 		return row
 	})
-	return relay.Object{"result": summary(ranks, rows), "variablesReference": j.issue(handle{rows: rows}), "namedVariables": len(rows)}, nil
+	return wire.Object{"result": summary(ranks, rows), "variablesReference": j.issue(handle{rows: rows}), "namedVariables": len(rows)}, nil
 }
 
 // frameIn finds a function on a rank's stack. Failing that it takes the innermost frame of the user's, and says so,
@@ -134,7 +134,7 @@ func summary(ranks []*rank, rows []variable) string {
 	return strings.Join(values, "; ")
 }
 
-func (j *job) expand(ctx context.Context, reference int, request relay.Message) (any, error) {
+func (j *job) expand(ctx context.Context, reference int, request wire.Message) (any, error) {
 	j.mu.Lock()
 	h, ok := j.open[reference]
 	j.mu.Unlock()
@@ -146,16 +146,16 @@ func (j *job) expand(ctx context.Context, reference int, request relay.Message) 
 	case h.rank == nil:
 		return variables{page(h.rows, request)}, nil
 	}
-	arguments := relay.Edited(request.Arguments, relay.Object{"variablesReference": h.reference})
-	children, err := relay.Call[variables](ctx, h.rank.session, "variables", arguments)
+	arguments := wire.Edited(request.Arguments, wire.Object{"variablesReference": h.reference})
+	children, err := wire.Call[variables](ctx, h.rank.session, "variables", arguments)
 	for at, child := range children.Variables {
 		children.Variables[at].VariablesReference = j.issue(handle{rank: h.rank, reference: child.VariablesReference})
 	}
 	return children, err
 }
 
-func page(rows []variable, request relay.Message) []variable {
-	args := relay.Arguments[struct {
+func page(rows []variable, request wire.Message) []variable {
+	args := wire.Arguments[struct {
 		Filter       string
 		Start, Count uint
 	}](request)

@@ -19,6 +19,7 @@ import (
 	"time"
 
 	"cudalens/dap/relay"
+	"cudalens/dap/wire"
 	"cudalens/shared/source"
 	"cudalens/toolchain/launcher"
 	"cudalens/toolchain/proc"
@@ -70,8 +71,8 @@ func Run(ctx context.Context, editor relay.Editor, start relay.Start) error {
 	}
 	editor.Reply(editor.Launch, nil, nil)
 	editor.DisownRestart()
-	editor.Send(relay.Event("initialized", nil))
-	farewell := editor.Attend(ctx, func(request relay.Message) { j.handle(ctx, request) })
+	editor.Send(wire.Event("initialized", nil))
+	farewell := editor.Attend(ctx, func(request wire.Message) { j.handle(ctx, request) })
 	j.end()
 	farewell()
 	return nil
@@ -109,8 +110,8 @@ func (j *job) prepare() error {
 }
 
 func (j *job) editorStartsSessions() bool {
-	return slices.ContainsFunc(j.editor.Earlier, func(request relay.Message) bool {
-		return relay.Arguments[struct{ SupportsStartDebuggingRequest bool }](request).SupportsStartDebuggingRequest
+	return slices.ContainsFunc(j.editor.Earlier, func(request wire.Message) bool {
+		return wire.Arguments[struct{ SupportsStartDebuggingRequest bool }](request).SupportsStartDebuggingRequest
 	})
 }
 
@@ -183,10 +184,10 @@ func (j *job) greet(ctx context.Context, conn net.Conn) {
 		return
 	}
 	_ = conn.SetDeadline(time.Now().Add(greetingTimeout))
-	peer := relay.NewConn(conn, conn)
+	peer := wire.NewConn(conn, conn)
 	message, err := peer.Read()
 	_ = conn.SetDeadline(time.Time{})
-	switch hello := relay.Body[greeting](message); {
+	switch hello := wire.Body[greeting](message); {
 	case err != nil:
 	case !hello.Editor && len(hello.CommandLine) > 0:
 		j.serveRank(&rank{greeting: hello, session: peer, socket: conn, local: local})
@@ -204,7 +205,7 @@ func (j *job) launch() {
 	}
 	if err := j.launcher.StartReading(j.start.Stdin); err != nil {
 		j.editor.Say("%s did not start: %v", j.Launcher[0], err)
-		j.editor.Send(relay.Event("terminated", nil))
+		j.editor.Send(wire.Event("terminated", nil))
 		return
 	}
 	j.started = true
@@ -231,8 +232,8 @@ func (j *job) conclude(status int) {
 	case connected == 0 && !j.NoDebug:
 		j.editor.Say("The job ended and no rank was debugged. Check ranks, and that the launcher takes the program after its own arguments.")
 	}
-	j.editor.Send(relay.Event("exited", exit{status}))
-	j.editor.Send(relay.Event("terminated", nil))
+	j.editor.Send(wire.Event("exited", exit{status}))
+	j.editor.Send(wire.Event("terminated", nil))
 }
 
 // end stops every rank and the launcher, and returns when they are gone.

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 
 	"cudalens/dap/relay"
+	"cudalens/dap/wire"
 )
 
 // overview is what the job's own session shows once it is paused: one thread for each group of ranks.
@@ -38,12 +39,12 @@ func (j *job) overviewResumed() {
 	j.groups = nil
 	j.mu.Unlock()
 	if paused {
-		j.editor.Send(relay.Event("continued", relay.Object{"threadId": 1, "allThreadsContinued": true}))
+		j.editor.Send(wire.Event("continued", wire.Object{"threadId": 1, "allThreadsContinued": true}))
 	}
 }
 
 // handle answers a request in the job's own session.
-func (j *job) handle(ctx context.Context, request relay.Message) {
+func (j *job) handle(ctx context.Context, request wire.Message) {
 	if j.handleForAll(ctx, j.editor.Conn, nil, request) {
 		return
 	}
@@ -57,13 +58,13 @@ func (j *job) handle(ctx context.Context, request relay.Message) {
 	case "setExceptionBreakpoints", "cancel":
 		reply(nil)
 	case "threads":
-		reply(relay.Object{"threads": j.threads()})
+		reply(wire.Object{"threads": j.threads()})
 	case "stackTrace":
 		reply(j.stackTrace(request))
 	case "scopes":
-		reply(relay.Object{"scopes": []any{}})
+		reply(wire.Object{"scopes": []any{}})
 	case "continue":
-		go func() { j.editor.Reply(request, relay.Object{"allThreadsContinued": true}, j.continueAll(ctx)) }()
+		go func() { j.editor.Reply(request, wire.Object{"allThreadsContinued": true}, j.continueAll(ctx)) }()
 	case "pause":
 		reply(nil)
 		go j.showOverview(ctx)
@@ -95,38 +96,38 @@ func (j *job) showOverview(ctx context.Context) {
 	}
 }
 
-func (j *job) threads() []relay.Object {
+func (j *job) threads() []wire.Object {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	if j.groups == nil {
-		return []relay.Object{{"id": 1, "name": "all ranks"}}
+		return []wire.Object{{"id": 1, "name": "all ranks"}}
 	}
-	var threads []relay.Object
+	var threads []wire.Object
 	for at, g := range j.groups {
 		name := named(g.Ranks)
 		if g.State != stopped {
 			name += fmt.Sprintf(" (%s)", g.State)
 		}
-		threads = append(threads, relay.Object{"id": at + 1, "name": name})
+		threads = append(threads, wire.Object{"id": at + 1, "name": name})
 	}
 	return threads
 }
 
-func (j *job) stackTrace(request relay.Message) relay.Object {
-	args := relay.Arguments[struct{ ThreadID, StartFrame, Levels int }](request)
+func (j *job) stackTrace(request wire.Message) wire.Object {
+	args := wire.Arguments[struct{ ThreadID, StartFrame, Levels int }](request)
 	j.mu.Lock()
 	places := j.framesIn(args.ThreadID)
 	j.mu.Unlock()
-	frames := []relay.Object{}
+	frames := []wire.Object{}
 	for depth, p := range places {
 		if depth < args.StartFrame || args.Levels > 0 && len(frames) == args.Levels {
 			continue
 		}
-		shown := relay.Object{"id": args.ThreadID*frameStride + depth, "name": p.Name, "line": p.Line, "column": 0}
+		shown := wire.Object{"id": args.ThreadID*frameStride + depth, "name": p.Name, "line": p.Line, "column": 0}
 		if p.Path != "" {
-			shown["source"], shown["column"] = relay.Object{"name": filepath.Base(p.Path), "path": p.Path}, 1
+			shown["source"], shown["column"] = wire.Object{"name": filepath.Base(p.Path), "path": p.Path}, 1
 		}
 		frames = append(frames, shown)
 	}
-	return relay.Object{"stackFrames": frames, "totalFrames": len(places)}
+	return wire.Object{"stackFrames": frames, "totalFrames": len(places)}
 }

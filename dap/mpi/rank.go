@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"cudalens/dap/relay"
+	"cudalens/dap/wire"
 )
 
 type phase string
@@ -24,7 +25,7 @@ const (
 // rank is one debugged process, between its session and the editor's child session.
 type rank struct {
 	greeting
-	session *relay.Conn
+	session *wire.Conn
 	socket  net.Conn
 	local   bool
 	// midLine is touched only by the goroutine that listens to session.
@@ -34,7 +35,7 @@ type rank struct {
 }
 
 type status struct {
-	editor       *relay.Conn
+	editor       *wire.Conn
 	editorSocket net.Conn
 	phase        phase
 	// thread is the one that stopped; functions names the frames that the editor has seen since.
@@ -79,7 +80,7 @@ func (j *job) blame(format string, args ...any) {
 
 // dismiss ends the rank's session, and the program if it still runs.
 func (r *rank) dismiss() {
-	r.session.Ask(relay.Request("disconnect", relay.Object{"terminateDebuggee": true}), func(relay.Message) {})
+	r.session.Ask(wire.Request("disconnect", wire.Object{"terminateDebuggee": true}), func(wire.Message) {})
 }
 
 // admit takes a rank that is new, or that an elastic launcher has started again.
@@ -107,38 +108,38 @@ func (j *job) serveRank(r *rank) {
 	if !r.local {
 		name += " on " + r.Host
 	}
-	j.editor.Ask(relay.Request("startDebugging", relay.Object{"request": "attach", "configuration": relay.Object{
+	j.editor.Ask(wire.Request("startDebugging", wire.Object{"request": "attach", "configuration": wire.Object{
 		"type": cmp.Or(j.Type, "cudalens"), "request": "attach", "name": name,
 		"rankSession": rankSession{j.listeners[0].Addr().String(), r.Rank},
-	}}), func(reply relay.Message) {
-		if err := reply.Err(); err != nil && !errors.Is(err, relay.ErrEnded) && j.statusOf(r).editor == nil {
+	}}), func(reply wire.Message) {
+		if err := reply.Err(); err != nil && !errors.Is(err, wire.ErrEnded) && j.statusOf(r).editor == nil {
 			j.blame("The editor did not start a session for rank %d: %v", r.Rank, err)
 			r.dismiss()
 		}
 	})
-	r.session.Listen(func(message relay.Message) { j.fromRank(r, message) })
+	_ = r.session.Listen(func(message wire.Message) { j.fromRank(r, message) })
 	if last := j.statusOf(r); !last.terminated && last.editor != nil {
 		j.mu.Lock()
 		cause := cmp.Or(j.cause, "The job's own console says why.")
 		j.mu.Unlock()
 		last.editor.Say("Rank %d was ended with its job. %s", r.Rank, cause)
-		last.editor.Send(relay.Event("terminated", nil))
+		last.editor.Send(wire.Event("terminated", nil))
 	}
 	j.update(r, func(s *status) { s.phase, s.terminated = exited, true })
 }
 
-func (j *job) fromRank(r *rank, message relay.Message) {
+func (j *job) fromRank(r *rank, message wire.Message) {
 	switch message.Event {
 	case "stopped":
-		j.update(r, func(s *status) { s.phase, s.thread = stopped, relay.Body[struct{ ThreadID int }](message).ThreadID })
+		j.update(r, func(s *status) { s.phase, s.thread = stopped, wire.Body[struct{ ThreadID int }](message).ThreadID })
 	case "continued":
 		j.resumed(r)
 	case "breakpoint":
-		j.echo(r, relay.Body[struct{ Breakpoint verdict }](message).Breakpoint)
+		j.echo(r, wire.Body[struct{ Breakpoint verdict }](message).Breakpoint)
 	case "output":
 		message = r.labelled(message)
 	case "exited":
-		if code := relay.Body[exit](message).ExitCode; code != 0 {
+		if code := wire.Body[exit](message).ExitCode; code != 0 {
 			j.blame("Rank %d was the first to fail, with status %d.", r.Rank, code)
 		}
 	case "terminated":
@@ -152,8 +153,8 @@ func (j *job) fromRank(r *rank, message relay.Message) {
 }
 
 // labelled starts each line of the program's output with its rank.
-func (r *rank) labelled(message relay.Message) relay.Message {
-	body := relay.Body[struct{ Category, Output string }](message)
+func (r *rank) labelled(message wire.Message) wire.Message {
+	body := wire.Body[struct{ Category, Output string }](message)
 	if body.Category != "stdout" && body.Category != "stderr" {
 		return message
 	}
@@ -165,12 +166,12 @@ func (r *rank) labelled(message relay.Message) relay.Message {
 		text.WriteString(line)
 		r.midLine = !strings.HasSuffix(line, "\n")
 	}
-	message.Body = relay.Edited(message.Body, relay.Object{"output": text.String()})
+	message.Body = wire.Edited(message.Body, wire.Object{"output": text.String()})
 	return message
 }
 
 // serveChild passes a child session's requests to its rank. When that session closes, the rank ends.
-func (j *job) serveChild(ctx context.Context, number int, editor *relay.Conn, socket net.Conn) {
+func (j *job) serveChild(ctx context.Context, number int, editor *wire.Conn, socket net.Conn) {
 	j.mu.Lock()
 	r := j.ranks[number]
 	free := r != nil && r.editor == nil && r.phase != exited
@@ -181,16 +182,16 @@ func (j *job) serveChild(ctx context.Context, number int, editor *relay.Conn, so
 	if !free {
 		return
 	}
-	farewell := editor.Attend(context.WithoutCancel(ctx), func(request relay.Message) { j.toRank(ctx, r, editor, request) })
+	farewell := editor.Attend(context.WithoutCancel(ctx), func(request wire.Message) { j.toRank(ctx, r, editor, request) })
 	if j.statusOf(r).phase != exited {
 		j.blame("The session of rank %d was closed, which ends that rank.", r.Rank)
 		j.update(r, func(s *status) { s.terminated = true })
-		_, _ = relay.Call[any](ctx, r.session, "disconnect", relay.Object{"terminateDebuggee": true})
+		_, _ = wire.Call[any](ctx, r.session, "disconnect", wire.Object{"terminateDebuggee": true})
 	}
 	farewell()
 }
 
-func (j *job) toRank(ctx context.Context, r *rank, editor *relay.Conn, request relay.Message) {
+func (j *job) toRank(ctx context.Context, r *rank, editor *wire.Conn, request wire.Message) {
 	if j.handleForAll(ctx, editor, r, request) {
 		return
 	}
@@ -206,7 +207,7 @@ func (j *job) toRank(ctx context.Context, r *rank, editor *relay.Conn, request r
 		resumes = true
 		j.resumed(r)
 	}
-	r.session.Ask(sent, func(reply relay.Message) {
+	r.session.Ask(sent, func(reply wire.Message) {
 		switch err := reply.Err(); {
 		case err != nil && sent.Command == "launch":
 			j.blame("Rank %d could not be debugged: %v", r.Rank, err)
@@ -216,7 +217,7 @@ func (j *job) toRank(ctx context.Context, r *rank, editor *relay.Conn, request r
 		case request.Command == "setBreakpoints":
 			j.noteBreakpoints(r, request, reply)
 		case request.Command == "stackTrace":
-			j.update(r, func(s *status) { s.noteFrames(relay.Body[stackTrace](reply).StackFrames) })
+			j.update(r, func(s *status) { s.noteFrames(wire.Body[stackTrace](reply).StackFrames) })
 		}
 		editor.Answer(request, reply)
 	})
@@ -241,15 +242,15 @@ func (s *status) noteFrames(frames []frame) {
 
 // configurationOf is the job's launch configuration as one rank sees it. Its environment came through the launcher.
 func (j *job) configurationOf(r *rank) json.RawMessage {
-	changes := relay.Object{
+	changes := wire.Object{
 		"launcher": nil, "ranks": nil, "rankNetwork": nil,
 		"program": r.CommandLine[0], "args": r.CommandLine[1:], "cwd": r.Dir,
 	}
 	if r.Rank == 0 && j.start.Stdin != "" {
 		changes["stdin"] = j.start.Stdin
 	}
-	if log := relay.Arguments[struct{ LogFile string }](j.editor.Launch).LogFile; log != "" {
+	if log := wire.Arguments[struct{ LogFile string }](j.editor.Launch).LogFile; log != "" {
 		changes["logFile"] = fmt.Sprintf("%s.%d", log, r.Rank)
 	}
-	return relay.Edited(relay.WithoutStart(j.editor.Launch.Arguments), changes)
+	return wire.Edited(relay.WithoutStart(j.editor.Launch.Arguments), changes)
 }

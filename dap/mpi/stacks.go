@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"cudalens/dap/relay"
+	"cudalens/dap/wire"
 	"cudalens/toolchain/debugger"
 )
 
@@ -48,7 +48,7 @@ func (j *job) framesOf(ctx context.Context, r *rank) ([]frame, phase) {
 	if now.phase != stopped {
 		return nil, now.phase
 	}
-	trace, _ := relay.Call[stackTrace](ctx, r.session, "stackTrace", relay.Object{"threadId": now.thread, "levels": deepestStack})
+	trace, _ := wire.Call[stackTrace](ctx, r.session, "stackTrace", wire.Object{"threadId": now.thread, "levels": deepestStack})
 	return trace.StackFrames, stopped
 }
 

@@ -9,7 +9,7 @@ import (
 	"sync"
 	"time"
 
-	"cudalens/dap/relay"
+	"cudalens/dap/wire"
 )
 
 // rankTimeout bounds the wait for one rank, so that a stuck one does not hide the others.
@@ -28,7 +28,7 @@ type evaluateArguments struct {
 
 // handleForAll answers a request that concerns every rank, and reports whether it was one.
 // asker is nil in the job's own session.
-func (j *job) handleForAll(ctx context.Context, editor *relay.Conn, asker *rank, request relay.Message) bool {
+func (j *job) handleForAll(ctx context.Context, editor *wire.Conn, asker *rank, request wire.Message) bool {
 	answer := j.answerFor(asker, request)
 	if answer != nil {
 		go func() {
@@ -43,7 +43,7 @@ func (j *job) handleForAll(ctx context.Context, editor *relay.Conn, asker *rank,
 
 type answer func(context.Context) (any, error)
 
-func (j *job) answerFor(asker *rank, request relay.Message) answer {
+func (j *job) answerFor(asker *rank, request wire.Message) answer {
 	switch request.Command {
 	case "cudalens/continueAll":
 		return func(ctx context.Context) (any, error) { return nil, j.continueAll(ctx) }
@@ -52,9 +52,9 @@ func (j *job) answerFor(asker *rank, request relay.Message) answer {
 	case "cudalens/stacks":
 		return func(ctx context.Context) (any, error) { return describe(j.stacks(ctx)), nil }
 	case "evaluate":
-		return j.evaluation(asker, relay.Arguments[evaluateArguments](request))
+		return j.evaluation(asker, wire.Arguments[evaluateArguments](request))
 	case "variables", "setVariable", "dataBreakpointInfo":
-		if reference := relay.Arguments[variable](request).VariablesReference; reference >= firstHandle {
+		if reference := wire.Arguments[variable](request).VariablesReference; reference >= firstHandle {
 			return func(ctx context.Context) (any, error) { return j.expand(ctx, reference, request) }
 		}
 	}
@@ -76,9 +76,9 @@ func (j *job) evaluation(asker *rank, args evaluateArguments) answer {
 		return nil
 	}
 	return func(ctx context.Context) (any, error) {
-		body, err := j.answerFor(asker, relay.Request(command, nil))(ctx)
+		body, err := j.answerFor(asker, wire.Request(command, nil))(ctx)
 		stacks, _ := body.(stacksBody)
-		return relay.Object{"result": stacks.Text, "variablesReference": 0}, err
+		return wire.Object{"result": stacks.Text, "variablesReference": 0}, err
 	}
 }
 
@@ -101,8 +101,8 @@ func (j *job) continueAll(ctx context.Context) error {
 		}
 		// The rank's own editor did not ask, and must hear of this before the next stop.
 		j.resumed(r)
-		before.editor.Send(relay.Event("continued", relay.Object{"threadId": before.thread, "allThreadsContinued": true}))
-		if _, err := relay.Call[any](ctx, r.session, "continue", relay.Object{"threadId": before.thread}); err != nil {
+		before.editor.Send(wire.Event("continued", wire.Object{"threadId": before.thread, "allThreadsContinued": true}))
+		if _, err := wire.Call[any](ctx, r.session, "continue", wire.Object{"threadId": before.thread}); err != nil {
 			j.notResumed(r, before)
 			before.editor.Send(stoppedEvent(before.thread))
 			return fmt.Errorf("rank %d did not continue: %w", r.Rank, err)
@@ -111,8 +111,8 @@ func (j *job) continueAll(ctx context.Context) error {
 	})...)
 }
 
-func stoppedEvent(thread int) relay.Message {
-	return relay.Event("stopped", relay.Object{"reason": "pause", "threadId": thread, "allThreadsStopped": true})
+func stoppedEvent(thread int) wire.Message {
+	return wire.Event("stopped", wire.Object{"reason": "pause", "threadId": thread, "allThreadsStopped": true})
 }
 
 // pauseAll returns once every rank has stopped or ended.
@@ -120,7 +120,7 @@ func (j *job) pauseAll(ctx context.Context) error {
 	return errors.Join(each(j.all(), func(r *rank) error {
 		err := j.awaitPhase(ctx, r, running, stopped, exited)
 		if err == nil && j.statusOf(r).phase == running {
-			_, err = relay.Call[any](ctx, r.session, "pause", relay.Object{"threadId": 1})
+			_, err = wire.Call[any](ctx, r.session, "pause", wire.Object{"threadId": 1})
 		}
 		if err == nil {
 			err = j.awaitPhase(ctx, r, stopped, exited)

@@ -16,6 +16,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"cudalens/dap/wire"
 	"cudalens/toolchain/proc"
 )
 
@@ -32,7 +33,7 @@ type Family struct {
 }
 
 // NewFamily prepares a launcher whose output goes to the editor. The caller starts it, and then calls Wait.
-func NewFamily(editor *Conn, commandLine []string, dir string, env []string) *Family {
+func NewFamily(editor *wire.Conn, commandLine []string, dir string, env []string) *Family {
 	f := &Family{mark: "CUDALENS_FAMILY_" + rand.Text() + "=1", reaped: make(chan struct{})}
 	f.Cmd = proc.Command(context.Background(), commandLine[0], commandLine[1:]...)
 	f.Dir, f.Env = dir, slices.Concat(env, []string{f.mark})
@@ -59,14 +60,12 @@ func (f *Family) StartReading(stdin string) error {
 }
 
 type outputEvents struct {
-	editor   *Conn
+	editor   *wire.Conn
 	category string
 }
 
 func (o outputEvents) Write(text []byte) (int, error) {
-	if len(text) > 0 {
-		o.editor.Send(Event("output", Object{"category": o.category, "output": string(text)}))
-	}
+	o.editor.Output(o.category, string(text))
 	return len(text), nil
 }
 

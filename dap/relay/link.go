@@ -5,6 +5,8 @@ import (
 	"io"
 	"sync/atomic"
 	"time"
+
+	"cudalens/dap/wire"
 )
 
 // partingGrace bounds the wait for a session to clean up after its editor has left.
@@ -17,19 +19,19 @@ type Link struct {
 	In  io.Reader
 	Out io.WriteCloser
 	// Inbound and Outbound may change what goes to the session and what comes from it.
-	Inbound, Outbound func(Message) Message
+	Inbound, Outbound func(wire.Message) wire.Message
 	// Lost explains a session that went away before it had ended.
 	Lost func() error
 }
 
 // Run passes the launch request and everything after it, until the editor leaves.
 func (l Link) Run(ctx context.Context) {
-	session, editor := NewConn(l.In, l.Out), l.Editor
+	session, editor := wire.NewConn(l.In, l.Out), l.Editor
 	var over atomic.Bool
 	gone := make(chan struct{})
 	go func() {
 		defer close(gone)
-		session.Listen(func(message Message) {
+		_ = session.Listen(func(message wire.Message) {
 			if message.Event == "terminated" {
 				over.Store(true)
 			}
@@ -37,17 +39,17 @@ func (l Link) Run(ctx context.Context) {
 		})
 		if !over.Load() {
 			editor.Say("%v", l.Lost())
-			editor.Send(Event("terminated", nil))
+			editor.Send(wire.Event("terminated", nil))
 		}
 	}()
 	editor.Introduce(session)
-	pass := func(message Message) { editor.Forward(apply(l.Inbound, message), session) }
+	pass := func(message wire.Message) { editor.Forward(apply(l.Inbound, message), session) }
 	pass(editor.Launch)
-	farewell := editor.attend(ctx, pass, func(disconnect Message) {
+	farewell := editor.AttendWith(ctx, pass, func(disconnect wire.Message) {
 		over.Store(true)
 		ctx, cancel := context.WithTimeout(ctx, partingGrace)
 		defer cancel()
-		_, _ = Call[any](ctx, session, disconnect.Command, disconnect.Arguments)
+		_, _ = wire.Call[any](ctx, session, disconnect.Command, disconnect.Arguments)
 	})
 	over.Store(true)
 	_ = l.Out.Close()
@@ -58,7 +60,7 @@ func (l Link) Run(ctx context.Context) {
 	farewell()
 }
 
-func apply(change func(Message) Message, message Message) Message {
+func apply(change func(wire.Message) wire.Message, message wire.Message) wire.Message {
 	if change == nil {
 		return message
 	}

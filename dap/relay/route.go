@@ -1,3 +1,5 @@
+// Package relay joins an editor to a debug session that runs somewhere else: beside an MPI rank, on another machine,
+// or on a launcher's child. It passes messages on unread, so whatever a session can do works through it.
 package relay
 
 import (
@@ -7,6 +9,8 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+
+	"cudalens/dap/wire"
 )
 
 // Server runs one debug session over a pair of streams, until its input ends or the editor disconnects.
@@ -18,27 +22,26 @@ type Handler func(ctx context.Context, editor Editor) error
 
 // Editor is a client that has just asked to launch or attach.
 type Editor struct {
-	*Conn
+	*wire.Conn
 	// Earlier are the requests before that, initialize first. They have been answered.
-	Earlier []Message
-	Launch  Message
+	Earlier []wire.Message
+	Launch  wire.Message
 }
 
 // Route gives a connection to serve, unless choose returns a handler for its launch or attach request.
-func Route(ctx context.Context, in io.Reader, out io.Writer, serve Server, choose func(launch Message) Handler) error {
+func Route(ctx context.Context, in io.Reader, out io.Writer, serve Server, choose func(launch wire.Message) Handler) error {
 	sessionIn, feed := io.Pipe()
 	defer sessionIn.Close()
 	diverted := make(chan Editor, 1)
 	go func() {
 		defer feed.Close()
-		if editor, ok := feedUntilDiverted(in, feed, choose); ok {
+		if editor, ok := feedUntilDiverted(in, out, feed, choose); ok {
 			diverted <- editor
 		}
 	}()
 	err := serve(ctx, sessionIn, out)
 	select {
 	case editor := <-diverted:
-		editor.out, editor.seq = out, len(editor.Earlier)
 		if err := choose(editor.Launch)(ctx, editor); err != nil {
 			editor.Reply(editor.Launch, nil, err)
 			editor.Dismiss(ctx)
@@ -50,24 +53,24 @@ func Route(ctx context.Context, in io.Reader, out io.Writer, serve Server, choos
 }
 
 // feedUntilDiverted passes bytes on exactly as they came, so that the session itself judges malformed input.
-func feedUntilDiverted(in io.Reader, feed io.Writer, choose func(Message) Handler) (Editor, bool) {
+func feedUntilDiverted(in io.Reader, out, feed io.Writer, choose func(wire.Message) Handler) (Editor, bool) {
 	var unsent bytes.Buffer
 	frames := bufio.NewReader(io.TeeReader(in, &unsent))
-	var earlier []Message
+	var earlier []wire.Message
 	for {
-		content, err := readFrame(frames)
-		var message Message
+		content, err := wire.ReadFrame(frames)
+		var message wire.Message
 		_ = json.Unmarshal(content, &message)
 		starts := message.Command == "launch" || message.Command == "attach"
 		if starts && choose(message) != nil {
 			unsent.Next(unsent.Len() - frames.Buffered())
-			return Editor{Conn: NewConn(io.MultiReader(&unsent, in), nil), Earlier: earlier, Launch: message}, true
+			return Editor{Conn: wire.Resume(io.MultiReader(&unsent, in), out, len(earlier)), Earlier: earlier, Launch: message}, true
 		}
 		if starts || err != nil {
 			_, _ = io.Copy(feed, io.MultiReader(&unsent, in))
 			return Editor{}, false
 		}
-		if message.Type == request {
+		if message.IsRequest() {
 			earlier = append(earlier, message)
 		}
 		if _, err := feed.Write(unsent.Next(unsent.Len() - frames.Buffered())); err != nil {
@@ -76,53 +79,12 @@ func feedUntilDiverted(in io.Reader, feed io.Writer, choose func(Message) Handle
 	}
 }
 
-// Attend handles the editor's requests until it asks to disconnect or goes away, or ctx ends.
-// The caller cleans up and then calls farewell, which answers the disconnect request if there was one.
-func (c *Conn) Attend(ctx context.Context, handle func(Message)) (farewell func()) {
-	return c.attend(ctx, handle, func(Message) {})
-}
-
-func (c *Conn) attend(ctx context.Context, handle, disconnect func(Message)) (farewell func()) {
-	ended := make(chan func(), 2)
-	go func() {
-		leaving := false
-		c.Listen(func(message Message) {
-			switch {
-			case leaving || message.Type != request:
-			case message.Command == "disconnect":
-				leaving = true
-				disconnect(message)
-				ended <- func() { c.Reply(message, nil, nil) }
-			default:
-				handle(message)
-			}
-		})
-		ended <- func() {}
-	}()
-	select {
-	case farewell = <-ended:
-		return farewell
-	case <-ctx.Done():
-		return func() {}
-	}
-}
-
-// Dismiss refuses an editor's requests until it leaves.
-func (c *Conn) Dismiss(ctx context.Context) {
-	c.Attend(ctx, func(message Message) { c.Reply(message, nil, ErrEnded) })()
-}
-
 // Introduce repeats the editor's first requests to the session that will now serve it.
-func (e Editor) Introduce(session *Conn) {
+func (e Editor) Introduce(session *wire.Conn) {
 	for _, message := range e.Earlier {
-		session.Ask(message, func(Message) {})
+		session.Ask(message, func(wire.Message) {})
 	}
 }
 
 // ErrRestart refuses a restart request where only the editor can start everything again.
 var ErrRestart = errors.New("this session cannot restart in place; stop it, and start its launch configuration again")
-
-// DisownRestart makes the editor restart by ending the session and launching it again.
-func (c *Conn) DisownRestart() {
-	c.Send(Event("capabilities", Object{"capabilities": Object{"supportsRestartRequest": false}}))
-}

@@ -1,6 +1,10 @@
 package relay
 
-import "encoding/json"
+import (
+	"encoding/json"
+
+	"cudalens/dap/wire"
+)
 
 // Start is a launch configuration's program, as the debug session itself would start it.
 type Start struct {
@@ -14,7 +18,7 @@ type Start struct {
 
 // WithoutStart returns a launch configuration less the settings that a Start has already used.
 func WithoutStart(configuration json.RawMessage) json.RawMessage {
-	return Edited(configuration, Object{
+	return wire.Edited(configuration, wire.Object{
 		"program": nil, "args": nil, "cwd": nil, "env": nil, "environment": nil, "envFile": nil, "stdin": nil, "console": nil,
 	})
 }

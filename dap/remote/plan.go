@@ -12,7 +12,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
-	"cudalens/dap/relay"
+	"cudalens/dap/wire"
 	"cudalens/shared/source"
 )
 
@@ -28,8 +28,8 @@ type copied struct{ local, relative string }
 
 type paths struct{ Program, Cwd, Stdin, EnvFile string }
 
-func planFor(s settings, launch relay.Message) (plan, error) {
-	given := relay.Arguments[paths](launch)
+func planFor(s settings, launch wire.Message) (plan, error) {
+	given := wire.Arguments[paths](launch)
 	p := plan{root: source.Canonical(".")}
 	patterns := s.Files
 	if s.Copy {
@@ -87,9 +87,9 @@ func (p plan) placeOf(local, other string) string {
 
 // configuration is the launch configuration as the other machine sees it, given the directory there.
 func (p plan) configuration(original json.RawMessage, dir string) json.RawMessage {
-	given := relay.Arguments[paths](relay.Message{Arguments: original})
+	given := wire.Arguments[paths](wire.Message{Arguments: original})
 	// The editor's terminal is on this machine, and so are the sources.
-	changes := relay.Object{"remote": nil, "console": nil, "sourcesElsewhere": true, "cwd": source.Resolve(dir, given.Cwd)}
+	changes := wire.Object{"remote": nil, "console": nil, "sourcesElsewhere": true, "cwd": source.Resolve(dir, given.Cwd)}
 	if p.program != "" {
 		changes["program"], changes["cwd"] = filepath.Join(dir, p.program), dir
 	}
@@ -100,5 +100,5 @@ func (p plan) configuration(original json.RawMessage, dir string) json.RawMessag
 			}
 		}
 	}
-	return relay.Edited(original, changes)
+	return wire.Edited(original, changes)
 }

@@ -17,13 +17,14 @@ import (
 
 	"cudalens/dap/launch"
 	"cudalens/dap/relay"
+	"cudalens/dap/wire"
 )
 
 type settings launch.Remote
 
-func parseSettings(request relay.Message) (settings, error) {
+func parseSettings(request wire.Message) (settings, error) {
 	var s settings
-	setting := relay.Arguments[struct{ Remote json.RawMessage }](request).Remote
+	setting := wire.Arguments[struct{ Remote json.RawMessage }](request).Remote
 	if json.Unmarshal(setting, &s.Host) != nil {
 		decoder := json.NewDecoder(strings.NewReader(string(setting)))
 		decoder.DisallowUnknownFields()
@@ -127,14 +128,14 @@ func install(sh *shell, system, machine, store string) (string, error) {
 
 // throughHere makes the child sessions of a remote job connect to the same machine, and
 // keeps the editor from taking the program's process for one of its own.
-func (s settings) throughHere(message relay.Message) relay.Message {
+func (s settings) throughHere(message wire.Message) wire.Message {
 	switch {
 	case message.Command == "startDebugging":
-		child := relay.Arguments[struct{ Configuration json.RawMessage }](message).Configuration
-		child = relay.Edited(child, relay.Object{"remote": settings{Host: s.Host, SSHCommand: s.SSHCommand, CudalensPath: s.CudalensPath}})
-		message.Arguments = relay.Edited(message.Arguments, relay.Object{"configuration": child})
+		child := wire.Arguments[struct{ Configuration json.RawMessage }](message).Configuration
+		child = wire.Edited(child, wire.Object{"remote": settings{Host: s.Host, SSHCommand: s.SSHCommand, CudalensPath: s.CudalensPath}})
+		message.Arguments = wire.Edited(message.Arguments, wire.Object{"configuration": child})
 	case message.Event == "process":
-		message.Body = relay.Edited(message.Body, relay.Object{"isLocalProcess": false})
+		message.Body = wire.Edited(message.Body, wire.Object{"isLocalProcess": false})
 	}
 	return message
 }

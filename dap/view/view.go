@@ -32,11 +32,8 @@ type atStop struct {
 }
 
 // Use binds the view to a session's debugger, which a restart replaces.
-func (v *View) Use(d *debugger.Debugger) *View {
-	if v.debugger != d {
-		*v = View{debugger: d, lastHandle: v.lastHandle, kernels: map[[2]int]debugger.Kernel{}}
-	}
-	return v
+func (v *View) Use(d *debugger.Debugger) {
+	*v = View{debugger: d, lastHandle: v.lastHandle, kernels: map[[2]int]debugger.Kernel{}}
 }
 
 // current returns the stop that the program is at, and forgets the handles of earlier ones.

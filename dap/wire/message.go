@@ -1,6 +1,6 @@
-// Package relay passes DAP messages between an editor and a debug session that runs somewhere else: beside an MPI rank,
-// on another machine, or on a launcher's child. Bodies stay opaque, so whatever a session can do works through it.
-package relay
+// Package wire is one end of a DAP connection: it frames and numbers messages, and matches responses to requests.
+// Bodies stay opaque JSON, so custom requests pass as well as standard ones.
+package wire
 
 import (
 	"bufio"
@@ -14,7 +14,7 @@ import (
 	"cudalens/shared/bug"
 )
 
-// MaxMessageSize is the largest message that is passed on.
+// MaxMessageSize is the largest message that is read.
 const MaxMessageSize = 256 << 20
 
 // The types of message.
@@ -49,6 +49,9 @@ func Request(command string, arguments any) Message {
 func Event(name string, body any) Message {
 	return Message{Type: event, Event: name, Body: encode(body)}
 }
+
+// IsRequest reports whether the message wants an answer.
+func (m Message) IsRequest() bool { return m.Type == request }
 
 // Err is the failure that a response reports, or nil.
 func (m Message) Err() error {
@@ -98,8 +101,8 @@ func encode(value any) json.RawMessage {
 	return text
 }
 
-// readFrame returns the content of the next message.
-func readFrame(in *bufio.Reader) ([]byte, error) {
+// ReadFrame returns the content of the next message. go-dap's reader stops at 4 MiB, which a relayed listing can pass.
+func ReadFrame(in *bufio.Reader) ([]byte, error) {
 	header, err := textproto.NewReader(in).ReadMIMEHeader()
 	if err != nil {
 		return nil, err

@@ -1,4 +1,4 @@
-package relay
+package wire
 
 import (
 	"bufio"
@@ -8,10 +8,9 @@ import (
 	"fmt"
 	"io"
 	"sync"
-)
 
-// ErrEnded answers a request to a session that is gone.
-var ErrEnded = errors.New("the debug session has ended")
+	godap "github.com/google/go-dap"
+)
 
 // Conn is one end of a DAP connection. It numbers what it sends, and its methods may be called from any goroutine.
 type Conn struct {
@@ -34,46 +33,64 @@ type question struct {
 }
 
 // NewConn wraps a pair of streams.
-func NewConn(in io.Reader, out io.Writer) *Conn {
-	return &Conn{in: bufio.NewReader(in), out: out, waiting: map[int]question{}}
+func NewConn(in io.Reader, out io.Writer) *Conn { return Resume(in, out, 0) }
+
+// Resume takes over a connection on which some messages have been sent already.
+func Resume(in io.Reader, out io.Writer, sent int) *Conn {
+	return &Conn{in: bufio.NewReader(in), out: out, seq: sent, waiting: map[int]question{}}
 }
 
-// Read returns the next message, skipping any that is not JSON. It is for a greeting, before Listen.
+// Read returns the next message, refusing any before it that is not JSON. It is for a greeting, before Listen.
 func (c *Conn) Read() (Message, error) {
 	for {
-		content, err := readFrame(c.in)
 		var message Message
-		if err != nil || json.Unmarshal(content, &message) == nil {
+		content, err := ReadFrame(c.in)
+		if err != nil {
 			return message, err
 		}
+		if err = json.Unmarshal(content, &message); err == nil {
+			return message, nil
+		}
+		c.Reply(message, nil, Refusal{BadRequest, fmt.Errorf("the message is not valid JSON for a request: %w", err)})
 	}
 }
 
 // Listen hands over requests and events in order, and runs the callbacks of responses, until the input ends.
-func (c *Conn) Listen(handle func(Message)) {
+// It returns an error only for input that has lost its framing.
+func (c *Conn) Listen(handle func(Message)) error {
+	defer c.abandonQuestions()
 	for {
 		message, err := c.Read()
-		if err != nil {
-			break
-		}
-		if message.Type != response {
+		switch {
+		case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF), errors.Is(err, io.ErrClosedPipe):
+			return nil
+		case err != nil:
+			return fmt.Errorf("the input is not the debug adapter protocol: %w", err)
+		case message.Type != response:
 			handle(message)
-		} else if message.RequestSeq != nil {
-			c.mu.Lock()
-			asked, ok := c.waiting[*message.RequestSeq]
-			delete(c.waiting, *message.RequestSeq)
-			c.mu.Unlock()
-			if ok {
-				asked.answer(message)
-			}
+		case message.RequestSeq != nil:
+			c.deliver(message)
 		}
 	}
+}
+
+func (c *Conn) deliver(reply Message) {
+	c.mu.Lock()
+	asked, ok := c.waiting[*reply.RequestSeq]
+	delete(c.waiting, *reply.RequestSeq)
+	c.mu.Unlock()
+	if ok {
+		asked.answer(reply)
+	}
+}
+
+func (c *Conn) abandonQuestions() {
 	c.mu.Lock()
 	unanswered := c.waiting
 	c.waiting = nil
 	c.mu.Unlock()
 	for _, asked := range unanswered {
-		asked.answer(failure(ErrEnded))
+		asked.answer(failure("", ErrEnded))
 	}
 }
 
@@ -87,8 +104,7 @@ func (c *Conn) Send(message Message) {
 func (c *Conn) write(message Message) {
 	c.seq++
 	message.Seq = c.seq
-	content := encode(message)
-	_, _ = fmt.Fprintf(c.out, "Content-Length: %d\r\n\r\n%s", len(content), content)
+	_ = godap.WriteBaseMessage(c.out, encode(message))
 }
 
 // Ask sends a request. Listen runs answer in order with the events around the response.
@@ -106,7 +122,7 @@ func (c *Conn) Ask(message Message, answer func(Message)) {
 	}
 	c.writing.Unlock()
 	if !open {
-		answer(failure(ErrEnded))
+		answer(failure("", ErrEnded))
 	}
 }
 
@@ -157,19 +173,7 @@ func (c *Conn) Answer(asked, reply Message) {
 func (c *Conn) Reply(asked Message, body any, err error) {
 	reply := Message{Success: new(true), Body: encode(body)}
 	if err != nil {
-		reply = failure(err)
-		if asked.Command == "launch" || asked.Command == "attach" {
-			reply.Body = encode(Object{"error": Object{"id": 1, "format": err.Error(), "showUser": true}})
-		}
+		reply = failure(asked.Command, err)
 	}
 	c.Answer(asked, reply)
-}
-
-func failure(err error) Message {
-	return Message{Type: response, Success: new(false), Message: err.Error(), Body: encode(Object{})}
-}
-
-// Say shows a line of our own in the editor's console.
-func (c *Conn) Say(format string, args ...any) {
-	c.Send(Event("output", Object{"category": "console", "output": fmt.Sprintf(format, args...) + "\n"}))
 }

@@ -1,0 +1,100 @@
+package dap
+
+import (
+	"fmt"
+	"os"
+	"regexp"
+	"strings"
+
+	godap "github.com/google/go-dap"
+
+	"cudalens/toolchain/debugger"
+)
+
+// chatter is what the debugger says that the editor shows in its own way.
+var chatter = regexp.MustCompile(`^\s*(` + strings.Join([]string{
+	`$|\[|Using host libthread_db|Reading symbols|\(No debugging symbols|Attaching to |warning: Error disabling address space`,
+	`(Thread |CUDA thread )?.*\bhit .*[bB]reakpoint|Breakpoint \d|Thread $|(Program|\d+ ".*") (received signal|stopped)|Run till exit|Continuing|Program terminated with|SIG\w+, |The program no longer`,
+	`(warning: )?\d+\t|0x[0-9a-f]+\s|\S.*\) at .*:\d+\n$|Hardware .*watchpoint|(Old value|New value|Value) = `,
+	`No (compiled code|source file|line|symbol)|Function ".*" not defined|warning: failed to validate condition`,
+}, "|") + `)`)
+
+func (s *session) onEvent(event debugger.Event) {
+	switch event := event.(type) {
+	case debugger.Stop:
+		s.onStop(event)
+	case debugger.Resumed:
+		if s.debugger.Running() {
+			s.showRunning()
+		}
+	case debugger.Message:
+		s.onMessage(event)
+	case debugger.Notice:
+		s.onNotice(event)
+	case debugger.Exited:
+		s.onExit(event)
+	case debugger.Died:
+		s.fail(event.Err)
+	}
+}
+
+// showRunning tells the editor of a resumption that it did not ask for, as by a console command.
+func (s *session) showRunning() {
+	if s.shownThread != 0 {
+		s.event("continued", godap.ContinuedEventBody{ThreadId: s.shownThread, AllThreadsContinued: true})
+		s.shownThread, s.step = 0, nil
+	}
+}
+
+func (s *session) onMessage(message debugger.Message) {
+	if message.FromProgram {
+		s.editor.Output("stdout", message.Text)
+		return
+	}
+	text := attachTimeout.ReplaceAllString(message.Text, "")
+	if text != message.Text && s.mayUseGPU() {
+		s.say("Host code can be debugged, but cuda-gdb gave up waiting for the program's GPU side. If breakpoints in kernels do not stop, attach again.")
+	}
+	if !chatter.MatchString(text) {
+		s.editor.Output("console", text)
+		s.explainWarning(text)
+	}
+}
+
+// attachTimeout is what cuda-gdb says some seconds after a successful attach, even to a process with no GPU side.
+var attachTimeout = regexp.MustCompile(`(warning: )?Failed to attach in time\n?`)
+
+// mayUseGPU is false only for an attached process that is known not to have loaded the driver.
+func (s *session) mayUseGPU() bool {
+	mapped, err := os.ReadFile(fmt.Sprintf("/proc/%d/maps", s.config.ProcessID))
+	return err != nil || strings.Contains(string(mapped), "/libcuda.so")
+}
+
+func (s *session) onNotice(notice debugger.Notice) {
+	switch notice.Class {
+	case "library-loaded":
+		s.foreign.Loaded(notice.Fields.String("id"))
+	case "thread-created":
+		s.event("thread", godap.ThreadEventBody{Reason: "started", ThreadId: notice.Fields.Int("id")})
+	case "thread-exited":
+		s.event("thread", godap.ThreadEventBody{Reason: "exited", ThreadId: notice.Fields.Int("id")})
+	case "breakpoint-deleted":
+		s.onBreakpointDeleted(notice.Fields.Int("id"))
+	case "breakpoint-modified":
+		s.onBreakpointChange(s.debugger.ParseBreakpoint(notice.Fields))
+	}
+}
+
+func (s *session) onExit(exit debugger.Exited) {
+	if s.terminal != nil {
+		s.terminal.Flush()
+	}
+	if exit.Signal != "" {
+		s.say(fmt.Sprintf("The program was ended by the signal %s.", exit.Signal))
+	}
+	if s.debugger != nil {
+		s.explainUnbound()
+	}
+	s.event("exited", godap.ExitedEventBody{ExitCode: exit.Code})
+	s.finish()
+}
