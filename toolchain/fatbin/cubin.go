@@ -29,6 +29,7 @@ type cubin struct {
 	sections map[string]*elf.Section
 	// functions is keyed by symbol number.
 	functions map[uint32]*Function
+	variables []string
 }
 
 func isCubin(content *io.SectionReader) bool {
@@ -61,6 +62,8 @@ func openCubin(data []byte) (cubin, error) {
 		// Names that start with $ are the assembler's own subroutines.
 		if elf.ST_TYPE(symbol.Info) == elf.STT_FUNC && symbol.Section != elf.SHN_UNDEF && !strings.HasPrefix(symbol.Name, "$") {
 			c.functions[uint32(at+1)] = &Function{Symbol: symbol.Name, Kernel: symbol.Other&kernelMark != 0}
+		} else if isVariable(object, symbol) {
+			c.variables = append(c.variables, symbol.Name)
 		}
 	}
 	c.arch = c.readArch(object.ABIVersion, header.Flags)
@@ -74,7 +77,7 @@ func readCubin(data []byte) (_ Image, err error) {
 	if err != nil {
 		return Image{}, err
 	}
-	image := Image{Kind: Cubin, Arch: c.arch}
+	image := Image{Kind: Cubin, Arch: c.arch, Variables: c.variables}
 	c.readResources()
 	if image.Sources, err = c.readLines(); err != nil {
 		return Image{}, damaged("a cubin's line table: %w", err)

@@ -60,6 +60,8 @@ type Image struct {
 	Debug     Level
 	Functions []Function
 	Sources   []Source
+	// Variables are the symbols in global and constant memory.
+	Variables []string
 }
 
 // Function is a kernel or a device function.

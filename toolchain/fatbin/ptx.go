@@ -15,6 +15,7 @@ var (
 	ptxTarget   = regexp.MustCompile(`^\.target\s+(?:sm|compute)_(\d+[af]?)(.*\bdebug\b)?`)
 	ptxFunction = regexp.MustCompile(`^(?:\.(?:visible|weak)\s+)?\.(entry|func)\s*(?:\.attribute\(.*?\)\)\s*)?(?:\([^)]*\)\s*)?([\w$%]+)`)
 	ptxFile     = regexp.MustCompile(`^\.file\s+(\d+)\s+("(?:[^"\\]|\\.)*")(?:\s*,\s*(\d+)\s*,\s*(\d+))?`)
+	ptxVariable = regexp.MustCompile(`^(?:\.(?:visible|weak)\s+)?\.(?:global|const)\s[^=\[;]*\s([\w$]+)\s*[=\[;]`)
 	ptxBounds   = regexp.MustCompile(`^\.(?:maxntid|reqntid)\s+(\d+)(?:\s*,\s*(\d+))?(?:\s*,\s*(\d+))?`)
 )
 
@@ -77,6 +78,8 @@ func (r *ptxReader) directive(line []byte) bool {
 		r.image.Arch, r.debug = "sm_"+string(match[1]), match[2] != nil
 	} else if match := ptxFunction.FindSubmatch(line); match != nil {
 		r.declared = &Function{Symbol: string(match[2]), Kernel: string(match[1]) == "entry"}
+	} else if match := ptxVariable.FindSubmatch(line); match != nil {
+		r.image.Variables = append(r.image.Variables, string(match[1]))
 	} else if match := ptxBounds.FindSubmatch(line); match != nil && r.declared != nil {
 		r.declared.MaxThreads = int(max(1, number(match[1])) * max(1, number(match[2])) * max(1, number(match[3])))
 	}
