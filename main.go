@@ -55,6 +55,6 @@ func rootCommand() *cobra.Command {
 	root.AddCommand(setup.Command(), doctor.Command(), config.TrustCommand())
 	root.AddCommand(report.Commands()...)
 	root.AddCommand(dap.Commands()...)
-	root.AddCommand(triage.Commands()...)
+	root.AddCommand(triage.Command())
 	return root
 }

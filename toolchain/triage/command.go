@@ -11,8 +11,8 @@ import (
 	"cudalens/shared/source"
 )
 
-// Commands returns the commands that this package fronts.
-func Commands() []*cobra.Command {
+// Command is cudalens triage.
+func Command() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "triage CORE",
 		Short: "Say what went wrong in a GPU core dump",
@@ -38,7 +38,7 @@ func Commands() []*cobra.Command {
 		}
 		return report.write(command.OutOrStdout(), *format)
 	}
-	return []*cobra.Command{command}
+	return command
 }
 
 func (r *Report) write(out io.Writer, format finding.Format) (err error) {
