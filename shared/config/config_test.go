@@ -36,14 +36,16 @@ func TestProjectWinsOverEditorRuleByRule(t *testing.T) {
 
 func TestBrokenSettingsNameTheCauseAndKeepOtherLayers(t *testing.T) {
 	for text, want := range map[string]string{
-		"{\n\"defines\": [\n}":       "line 3",
-		"{\n\"defines\": 3}":         ".cudalens.json:2: defines cannot be a JSON number",
-		`{"rules": {"a": "loud"}}`:   `rule a is set to "loud"`,
-		`{"version": 2, "x": false}`: "upgrade cudalens",
+		"{\n\"defines\": [\n}":                          "line 3",
+		"{\n\"defines\": 3}":                            ".cudalens.json:2: defines cannot be a JSON number",
+		`{"rules": {"a": "loud"}}`:                      `.cudalens.json:1: rule a is set to "loud"`,
+		"{\"rules\": {\n\"a\": \"off\",\n\"b\": \"\"}}": ".cudalens.json:3: rule b",
+		strings.Repeat("[", 1<<20):                      "limit of 50000",
+		`{"version": 2, "x": false}`:                    "upgrade cudalens",
 	} {
 		s, err := load(t, text, `{"architecture": "sm_80"}`)
 		if err == nil || !strings.Contains(err.Error(), want) || s.Architecture != "sm_80" {
-			t.Errorf("%s gave %v and %+v", text, err, s)
+			t.Errorf("%.50s gave %v and %+v", text, err, s)
 		}
 	}
 }
@@ -60,6 +62,14 @@ func TestOnlyTheUserCanTrust(t *testing.T) {
 	tooltest.Must(t, config.SetTrusted(s.Root, false))
 	if config.IsTrusted(s.Root) {
 		t.Error("still trusted")
+	}
+}
+
+func TestARelativeToolkitIsTheProjectsWhoeverNamesIt(t *testing.T) {
+	for toolkit, want := range map[string]bool{".venv": true, "/opt/toolkit": false} {
+		if s, err := load(t, "\n", `{"toolkit": "`+toolkit+`"}`); err != nil || s.ToolkitFromProject != want {
+			t.Errorf("got %+v, %v", s, err)
+		}
 	}
 }
 

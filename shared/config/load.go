@@ -1,6 +1,7 @@
 package config
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -25,7 +26,8 @@ func Load(root string, editor []byte) (Settings, error) {
 	editorErr := settings.merge("the editor's settings", editor)
 	chosenByUser := settings.Toolkit
 	projectErr := settings.mergeFile(filepath.Join(root, FileName))
-	settings.ToolkitFromProject = settings.Toolkit != chosenByUser
+	// A relative path leads into the project, whoever wrote it.
+	settings.ToolkitFromProject = settings.Toolkit != chosenByUser || chosenByUser != "" && !filepath.IsAbs(chosenByUser)
 	settings.resolvePaths()
 	return settings, errors.Join(userErr, editorErr, projectErr)
 }
@@ -38,41 +40,43 @@ func (s *Settings) mergeFile(path string) error {
 	return cmp.Or(err, s.merge(path, text))
 }
 
+// merge applies one layer, or none of it.
 func (s *Settings) merge(origin string, text []byte) error {
-	if len(text) == 0 {
+	if len(bytes.TrimSpace(text)) == 0 {
 		return nil
 	}
-	// The newline ends a comment on the last line. Standardizing keeps every offset.
-	standard, err := hujson.Standardize(slices.Concat(text, []byte("\n")))
-	if err != nil {
-		return fmt.Errorf("%s is not valid JSON, so it is ignored until corrected: %w", origin, err)
+	value, broken := ParseJSON(text)
+	if broken != nil {
+		return fmt.Errorf("%s is not valid JSON, so it is ignored until corrected: line %d, column %d: %s", origin, broken.Line, broken.Column, broken.Cause)
 	}
-	var layer Settings
-	if err := json.Unmarshal(standard, &layer); err != nil {
-		if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-			line := source.NewLines(text).Line(int(mismatch.Offset)) + 1
-			return fmt.Errorf("%s:%d: %s cannot be a JSON %s, so the file is ignored until corrected", origin, line, cmp.Or(mismatch.Field, "the settings"), mismatch.Value)
-		}
-		return fmt.Errorf("%s: %w", origin, err)
-	}
-	if err := layer.validate(); err != nil {
-		return fmt.Errorf("%s: %w", origin, err)
+	// Standardizing keeps every offset.
+	value.Standardize()
+	standard := value.Pack()
+	if offset, cause := mistakeIn(value, standard); cause != "" {
+		return fmt.Errorf("%s:%d: %s; the file is ignored until then", origin, source.NewLines(standard).Line(offset)+1, cause)
 	}
 	return json.Unmarshal(standard, s)
 }
 
-func (s *Settings) validate() error {
-	if s.Version > Version {
-		return fmt.Errorf("format version %d is newer than this cudalens reads; upgrade cudalens", s.Version)
+// mistakeIn returns the first setting that cannot be used: where it is, and what to do about it.
+func mistakeIn(value hujson.Value, standard []byte) (offset int, cause string) {
+	offsetOf := func(pointer string) int { return cmp.Or(value.Find(pointer), &value).StartOffset }
+	var layer Settings
+	mismatch, mistyped := errors.AsType[*json.UnmarshalTypeError](json.Unmarshal(standard, &layer))
+	if layer.Version > Version {
+		return offsetOf("/version"), fmt.Sprintf("format version %d is newer than this cudalens reads, so upgrade cudalens", layer.Version)
 	}
-	for _, code := range slices.Sorted(maps.Keys(s.Rules)) {
-		switch finding.Severity(s.Rules[code]) {
+	if mistyped {
+		return int(mismatch.Offset) - 1, fmt.Sprintf("%s cannot be a JSON %s, so correct it", cmp.Or(mismatch.Field, "the settings"), mismatch.Value)
+	}
+	for _, code := range slices.Sorted(maps.Keys(layer.Rules)) {
+		switch finding.Severity(layer.Rules[code]) {
 		case finding.Error, finding.Warning, finding.Information, finding.Hint, Off:
 		default:
-			return fmt.Errorf("rule %s is set to %q; use error, warning, information, hint or off", code, s.Rules[code])
+			return offsetOf("/rules/" + code), fmt.Sprintf("rule %s is set to %q, so change it to error, warning, information, hint or off", code, layer.Rules[code])
 		}
 	}
-	return nil
+	return 0, ""
 }
 
 func (s *Settings) resolvePaths() {

@@ -28,7 +28,7 @@ type Settings struct {
 	Root string `json:"-"`
 	// Trusted says that programs named by the project may run. Only the user's side can set it.
 	Trusted bool `json:"-"`
-	// ToolkitFromProject says that Toolkit came from the project's own file.
+	// ToolkitFromProject says that Toolkit came from the project's own file, or is relative to its folder.
 	ToolkitFromProject bool `json:"-"`
 }
 

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -105,16 +104,9 @@ func (p Place) prefix(dir string) string {
 	case p.File == "":
 		return ""
 	case p.Line == 0:
-		return p.relativeTo(dir) + ": "
+		return source.Relative(dir, p.File) + ": "
 	}
-	return fmt.Sprintf("%s:%d:%d: ", p.relativeTo(dir), p.Line, max(1, p.Column))
-}
-
-func (p Place) relativeTo(dir string) string {
-	if relative, err := filepath.Rel(dir, p.File); err == nil && filepath.IsLocal(relative) {
-		return relative
-	}
-	return p.File
+	return fmt.Sprintf("%s:%d:%d: ", source.Relative(dir, p.File), p.Line, max(1, p.Column))
 }
 
 // Plural writes a count with its noun, such as "1 error" or "2 launches".

@@ -54,7 +54,7 @@ func sarifLocation(p Place, dir string) object {
 	if p.File == "" {
 		return object{}
 	}
-	address := url.URL{Path: p.relativeTo(dir)}
+	address := url.URL{Path: source.Relative(dir, p.File)}
 	if filepath.IsAbs(address.Path) {
 		address.Scheme = "file"
 	}

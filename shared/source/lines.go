@@ -35,14 +35,12 @@ type Lines struct {
 	starts []int
 }
 
-// NewLines indexes text, which must not change afterwards.
+// NewLines indexes text, which must not change afterwards. A line ends in LF, CRLF or a lone CR.
 func NewLines(text []byte) *Lines {
 	starts := make([]int, 1, bytes.Count(text, []byte("\n"))+1)
-	offset := 0
-	for line := range bytes.Lines(text) {
-		offset += len(line)
-		if line[len(line)-1] == '\n' {
-			starts = append(starts, offset)
+	for at, char := range text {
+		if char == '\n' || char == '\r' && (at+1 == len(text) || text[at+1] != '\n') {
+			starts = append(starts, at+1)
 		}
 	}
 	return &Lines{text, starts}

@@ -39,6 +39,12 @@ func TestColumnsCountInTheChosenUnit(t *testing.T) {
 	}
 }
 
+func TestEachKindOfLineEndingEndsOneLine(t *testing.T) {
+	if lines := source.NewLines([]byte("a\rb\r\nc\n\r")); lines.Count() != 5 || lines.Text(1) != "b" || lines.Text(2) != "c" {
+		t.Errorf("%d lines, the second being %q", lines.Count(), lines.Text(1))
+	}
+}
+
 func TestReadDropsTheMarkAndRefusesDevices(t *testing.T) {
 	dir := tooltest.Project(t, map[string]string{"a.cu": "\uFEFFint x;\r\n", "huge.cu": ""})
 	if text, err := source.Read(filepath.Join(dir, "a.cu")); string(text) != "int x;\r\n" || err != nil {
@@ -46,6 +52,9 @@ func TestReadDropsTheMarkAndRefusesDevices(t *testing.T) {
 	}
 	if _, err := source.Read("/dev/zero"); !errors.Is(err, source.ErrNotRegular) {
 		t.Errorf("reading a device gave %v", err)
+	}
+	if text, _ := source.Read("/proc/self/maps"); len(text) > 0 {
+		t.Error("a file was read past its stated size")
 	}
 	tooltest.Must(t, os.Truncate(filepath.Join(dir, "huge.cu"), source.MaxFileSize+1))
 	if _, err := source.Read(filepath.Join(dir, "huge.cu")); !errors.Is(err, source.ErrTooLarge) {

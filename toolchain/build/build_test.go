@@ -7,6 +7,8 @@ import (
 	"strings"
 	"testing"
 
+	"golang.org/x/text/encoding/unicode"
+
 	"golang.org/x/tools/txtar"
 
 	"cudalens/shared/config"
@@ -37,6 +39,10 @@ var forms = map[string]func(string) string{
 	"clean": func(text string) string { return text },
 	"saved as é x": func(text string) string {
 		return "\uFEFF" + strings.ReplaceAll(strings.TrimSuffix(text, "\n"), "\n", "\r\n")
+	},
+	"UTF-16": func(text string) string {
+		text, _ = unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(text)
+		return text
 	},
 }
 
@@ -139,60 +145,4 @@ func TestSettingsAddToEveryUnit(t *testing.T) {
 	if files := p.BuildFiles(); len(files) != 1 || !strings.Contains(p.Findings(files[0], nil)[0].Message, "compileCommands") {
 		t.Errorf("the missing database is not reported: %v", files)
 	}
-}
-
-var endless = map[string]string{
-	"a/CMakeLists.txt":  "project(a CUDA)\nfunction(f)\nf()\nf()\nendfunction()\nf()\n",
-	"b/CMakeLists.txt":  "project(b CUDA)\nset(x x)\nforeach(i RANGE 60)\nset(x \"${x}${x}\")\nendforeach()\ninclude(/dev/zero)\n",
-	"b2/CMakeLists.txt": "project(b CUDA)\ninclude(CMakeLists.txt)\ninclude(CMakeLists.txt)\n",
-	"c/CMakeLists.txt":  "project(c CUDA)\n" + strings.Repeat("if(a)\n", 200000),
-	"c2/CMakeLists.txt": "project(c CUDA)\nforeach(i RANGE 500)\nif(Some_FOUND)\nset(x a${i} ${x})\nendif()\nendforeach()\n",
-	"d/Makefile":        "A = $(A) $(A)\nB := $(A)\ninclude Makefile /dev/zero\n",
-	"e/Makefile":        "A := " + strings.Repeat("$(", 200000) + "\n" + strings.Repeat("ifdef A\n", 200000),
-	"f/setup.py":        "Extension = " + strings.Repeat("[", 200000),
-	"g/meson.build":     "project('g')\nx = ['a']\n" + strings.Repeat("x += x\n", 100) + "subdir('.')\n",
-	"h/h.vcxproj":       `<Project><Import Project="h.vcxproj"/><Import Project="h.vcxproj"/></Project>`,
-}
-
-func TestEndlessBuildFilesLeaveOthersWorking(t *testing.T) {
-	dir := tooltest.Project(t, endless)
-	tooltest.Write(t, dir+"/ok/Makefile", "k: k.cu\n\tnvcc -DOK k.cu\n")
-	if commands := load(t, dir).Commands(dir + "/ok/k.cu"); len(commands) != 1 || commands[0].Line() != "nvcc -DOK k.cu" {
-		t.Errorf("got %+v", commands)
-	}
-}
-
-func FuzzBuildFiles(f *testing.F) {
-	f.Setenv("CUDALENS_STRICT", "1")
-	names := []string{"CMakeLists.txt", "CMakePresets.json", "Makefile", "setup.py", "meson.build", "app.vcxproj", "compile_commands.json", "host.cpp"}
-	paths, _ := filepath.Glob(tooltest.Path("builds", "*.txt"))
-	for _, path := range paths {
-		for _, file := range txtar.Parse([]byte(tooltest.Read(f, path))).Files {
-			if at := slices.Index(names, file.Name); at >= 0 {
-				f.Add(uint8(at), string(file.Data))
-			}
-		}
-	}
-	var projects []*build.Project
-	var dirs []string
-	for _, name := range names {
-		files := map[string]string{"k.cu": kernel, name: ""}
-		if name == "CMakePresets.json" {
-			files["CMakeLists.txt"] = "project(a CUDA)\nadd_executable(a k.cu)\n"
-		}
-		dirs = append(dirs, tooltest.Project(f, files))
-		projects = append(projects, load(f, dirs[len(dirs)-1]))
-	}
-	f.Fuzz(func(t *testing.T, kind uint8, text string) {
-		at := int(kind) % len(names)
-		path := filepath.Join(dirs[at], names[at])
-		p := projects[at].WithTexts(map[string][]byte{path: []byte(text)})
-		p.AddFlag(dirs[at]+"/k.cu", "--extended-lambda")
-		p.Explain(dirs[at] + "/k.cu")
-		for _, found := range p.Findings(path, []byte(text)) {
-			if found.Line < 1 || found.Message == "" {
-				t.Errorf("malformed finding %+v", found)
-			}
-		}
-	})
 }

@@ -1,12 +1,11 @@
 package build
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"os"
+	"iter"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -20,8 +19,8 @@ import (
 
 const (
 	databaseName = "compile_commands.json"
-	// maxDatabaseSize is above the limit for other files, since a large project's database reaches tens of megabytes.
-	maxDatabaseSize = 256 << 20
+	// MaxDatabaseSize is above the limit for other files, since a large project's database reaches tens of megabytes.
+	MaxDatabaseSize = 256 << 20
 )
 
 // entry is one object of a compile database. Its command is split only when the file is asked about.
@@ -35,63 +34,77 @@ type entry struct {
 	span     source.Span
 }
 
-func readDatabase(files *plan.Files, path string) []*entry {
-	document, err := databaseText(files, path)
+// readDatabase returns the entries that can be used, and reports the others.
+func readDatabase(files *plan.Files, path string) (entries []*entry) {
+	document, err := files.ReadUpTo(path, MaxDatabaseSize)
 	if err != nil {
 		files.Unreadable(finding.Place{File: path, Line: 1, Column: 1}, fmt.Sprintf("The compile database is ignored: %v. Generate it again, or correct the compileCommands setting.", err))
 		return nil
 	}
-	decoder := json.NewDecoder(strings.NewReader(document.Text))
-	var entries []*entry
-	broken := func(offset int, cause string) []*entry {
-		files.Unreadable(document.Place(source.Span{Start: offset, End: offset}), "The compile database is read only this far, because "+cause+". Generate it again.")
-		return entries
-	}
-	if open, err := decoder.Token(); err != nil || open != json.Delim('[') {
-		return broken(0, "it does not start with [")
-	}
-	dirs := map[string]string{}
-	for decoder.More() {
-		e := &entry{document: document}
-		e.span.Start = len(document.Text) - len(strings.TrimLeft(document.Text[decoder.InputOffset():], ", \t\r\n"))
-		if err := decoder.Decode(e); err != nil {
-			if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-				return broken(e.span.Start, fmt.Sprintf("%s cannot be a JSON %s", cmp.Or(mismatch.Field, "an entry"), mismatch.Value))
-			}
-			return broken(e.span.Start, fmt.Sprintf("this entry is not valid JSON (%v)", err))
-		}
-		if e.span.End = int(decoder.InputOffset()); e.File == "" || e.Command == "" && len(e.Arguments) == 0 {
-			files.Unreadable(document.Place(e.span), `This entry is ignored, because it needs a "file" and a "command" or "arguments". Generate the database again.`)
+	for e, err := range decodeEntries(files, document) {
+		if err = cmp.Or(err, e.check()); err != nil {
+			files.Unreadable(document.Place(e.span), fmt.Sprintf("This entry is ignored, because %v. Generate the database again.", err))
 			continue
 		}
-		e.Directory = source.Resolve(filepath.Dir(path), e.Directory)
-		if dirs[e.Directory] == "" {
-			dirs[e.Directory] = source.Canonical(e.Directory)
-		}
-		e.Directory = dirs[e.Directory]
+		e.Directory = files.Canonical(source.Resolve(filepath.Dir(path), e.Directory))
 		e.File = source.Canonical(source.Resolve(e.Directory, e.File))
 		entries = append(entries, e)
 	}
-	if _, err := decoder.Token(); err != nil {
-		return broken(len(document.Text), "it is cut short")
+	if len(entries) > 0 && !slices.ContainsFunc(entries, func(e *entry) bool { return source.Exists(e.File) }) {
+		files.Unreadable(document.Place(entries[0].span), fmt.Sprintf("None of the files in this database exists; the first is %s. "+
+			"Generate it again on this machine. A relative directory starts at the database's own folder.", entries[0].File))
 	}
 	return entries
 }
 
-func databaseText(files *plan.Files, path string) (*nvcc.Document, error) {
-	if document := files.Read(path); document != nil {
-		return document, nil
+// decodeEntries yields each entry with any mismatch of its types. It reports a syntax error, and ends there.
+func decodeEntries(files *plan.Files, document *nvcc.Document) iter.Seq2[*entry, error] {
+	return func(yield func(*entry, error) bool) {
+		decoder := json.NewDecoder(strings.NewReader(document.Text))
+		next := func() int {
+			return len(document.Text) - len(strings.TrimLeft(document.Text[decoder.InputOffset():], ", \t\r\n"))
+		}
+		token, err := decoder.Token()
+		for err == nil && token == json.Delim('[') && decoder.More() {
+			e := &entry{document: document, span: source.Span{Start: next()}}
+			err = decoder.Decode(e)
+			e.span.End = int(decoder.InputOffset())
+			if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+				err = nil
+				if !yield(e, fmt.Errorf("%s cannot be a JSON %s", cmp.Or(mismatch.Field, "an entry"), mismatch.Value)) {
+					return
+				}
+			} else if err == nil && !yield(e, nil) {
+				return
+			}
+		}
+		if last, _ := decoder.Token(); err != nil || token != json.Delim('[') || last != json.Delim(']') || next() < len(document.Text) {
+			offset, cause := syntaxError(document.Text)
+			files.Unreadable(document.Place(source.Span{Start: offset, End: offset}), "The compile database is read only this far, because "+cause+". Generate it again.")
+		}
 	}
-	if _, err := source.Read(path); !errors.Is(err, source.ErrTooLarge) {
-		return nil, cmp.Or(err, errors.New("it changed while it was read"))
+}
+
+// syntaxError reads the text again as a whole, which is the only way to learn the exact offset.
+func syntaxError(text string) (offset int, cause string) {
+	broken, ok := errors.AsType[*json.SyntaxError](json.Unmarshal([]byte(text), new(struct{})))
+	if !ok {
+		return 0, "it does not start with ["
 	}
-	if info, err := os.Stat(path); err != nil || info.Size() > maxDatabaseSize {
-		return nil, fmt.Errorf("it is larger than the %d MiB limit", maxDatabaseSize>>20)
+	return int(broken.Offset) - 1, "it is not valid JSON (" + broken.Error() + ")"
+}
+
+func (e *entry) check() error {
+	if e.File == "" || e.Command == "" && len(e.Arguments) == 0 {
+		return errors.New(`it needs a "file" and a "command" or "arguments"`)
 	}
-	text, err := os.ReadFile(path)
-	document := nvcc.NewDocument(path, source.TrimBOM(text))
-	files.Put(document)
-	return document, err
+	// Most entries of a large database are for other files, and are never split.
+	if len(e.Arguments) == 0 && source.KindOf(e.File) == source.CUDASource {
+		if _, err := plan.Commands(plan.Plain(e.Command)); err != nil {
+			return fmt.Errorf("no shell could run its command (%w)", err)
+		}
+	}
+	return nil
 }
 
 var (
@@ -120,14 +133,7 @@ func (e *entry) step() plan.Step {
 func (e *entry) words() []nvcc.Word {
 	words := nvcc.Words(e.Arguments...)
 	if len(words) == 0 {
-		words = nvcc.Words(nvcc.Unknown, nvcc.Unknown)
-		for i, command := range plan.Commands(plan.Plain(e.Command)) {
-			if _, rest := nvcc.SplitWrappers(plan.Words(command)); i == 0 || len(rest) > 0 && nvcc.IsCompiler(rest[0].Text) {
-				if words = plan.Words(command); len(rest) > 0 && nvcc.IsCompiler(rest[0].Text) {
-					break
-				}
-			}
-		}
+		words = compilerCommand(e.Command)
 	}
 	text, cursor := e.document.Text[:e.span.End], e.span.Start
 	for _, key := range commandKey.FindAllStringSubmatchIndex(text[e.span.Start:], -1) {
@@ -145,6 +151,21 @@ func (e *entry) words() []nvcc.Word {
 	return words
 }
 
+// compilerCommand picks, from a line such as "cd src && nvcc k.cu", the command that starts a compiler, or else the first.
+func compilerCommand(line string) []nvcc.Word {
+	commands, _ := plan.Commands(plan.Plain(line))
+	for _, command := range commands {
+		words := plan.Words(command)
+		if _, rest := nvcc.SplitWrappers(words); len(rest) > 0 && nvcc.IsCompiler(rest[0].Text) {
+			return words
+		}
+	}
+	if len(commands) == 0 {
+		return nvcc.Words(nvcc.Unknown, nvcc.Unknown)
+	}
+	return plan.Words(commands[0])
+}
+
 // maxGap is how far past the previous word the next one is looked for.
 const maxGap = 1024
 
@@ -154,7 +175,7 @@ func generated(dir string) bool {
 }
 
 func (e *entry) add(addition plan.Addition, afterCompiler int) []finding.Fix {
-	var text bytes.Buffer
+	var text strings.Builder
 	for _, flag := range addition.Flags {
 		if len(e.Arguments) > 0 {
 			text.WriteString(`", "` + flag)

@@ -38,7 +38,7 @@ func IsBuildFile(path string) bool {
 type layout struct {
 	// databases and caches are in order of preference.
 	databases, caches []string
-	// descriptions are the build files written by people, shallow ones first.
+	// descriptions are the build files written by people, shallow ones first. One that is a link keeps its own folder.
 	descriptions []string
 	// expected are the places where a database would be picked up.
 	expected []string
@@ -60,8 +60,8 @@ func discover(settings config.Settings) layout {
 	}
 	for dir, level := settings.Root, 0; len(found.databases) == 0 && level < maxAncestors; level++ {
 		dir = filepath.Dir(dir)
-		found.add(&found.databases, filepath.Join(dir, databaseName))
-		found.add(&found.databases, filepath.Join(dir, "build", databaseName))
+		addExisting(&found.databases, filepath.Join(dir, databaseName))
+		addExisting(&found.databases, filepath.Join(dir, "build", databaseName))
 	}
 	atRoot := source.Canonical(filepath.Join(settings.Root, databaseName))
 	newestFirst(found.caches)
@@ -87,20 +87,20 @@ func (l *layout) visit(dir string) (folders []string) {
 	}
 	for name, list := range map[string]*[]string{databaseName: &l.databases, cacheName: &l.caches} {
 		if holds(name) {
-			l.add(list, filepath.Join(dir, name))
+			addExisting(list, filepath.Join(dir, name))
 		}
 	}
-	if holds(cacheName) && !holds("CMakeLists.txt") || holds("meson-private") || holds("conda-meta") || holds("pyvenv.cfg") {
+	if holds(cacheName) && !holds("CMakeLists.txt") || holds("meson-private") {
 		return nil
 	}
 	// make takes the first of its names, and the one beside CMakeFiles is CMake's output.
 	if at := slices.IndexFunc(makefileNames, holds); at >= 0 && !holds("CMakeFiles") {
-		l.add(&l.descriptions, filepath.Join(dir, makefileNames[at]))
+		l.descriptions = append(l.descriptions, filepath.Join(dir, makefileNames[at]))
 	}
 	for _, entry := range entries {
 		switch name := entry.Name(); {
 		case entry.IsDir():
-			if !strings.HasPrefix(name, ".") && name != "node_modules" && name != "CMakeFiles" {
+			if !source.Skipped(filepath.Join(dir, name)) {
 				folders = append(folders, filepath.Join(dir, name))
 			}
 		case name == "CMakeLists.txt", name == "setup.py", name == "meson.build", filepath.Ext(name) == ".vcxproj":
@@ -112,11 +112,12 @@ func (l *layout) visit(dir string) (folders []string) {
 
 func (l *layout) expect(dir string) {
 	l.expected = append(l.expected, filepath.Join(dir, databaseName))
-	l.add(&l.databases, filepath.Join(dir, databaseName))
-	l.add(&l.caches, filepath.Join(dir, cacheName))
+	addExisting(&l.databases, filepath.Join(dir, databaseName))
+	addExisting(&l.caches, filepath.Join(dir, cacheName))
 }
 
-func (*layout) add(list *[]string, path string) {
+// addExisting adds a file once, under its canonical path.
+func addExisting(list *[]string, path string) {
 	if source.Exists(path) {
 		if path = source.Canonical(path); !slices.Contains(*list, path) {
 			*list = append(*list, path)

@@ -3,7 +3,6 @@ package build
 import (
 	"cmp"
 	"fmt"
-	"path/filepath"
 	"strings"
 	"text/tabwriter"
 
@@ -30,7 +29,10 @@ func (p *Project) Explain(path string) string {
 		fmt.Fprintf(&out, "%s, from %s at %s\n", p.shown(finding.Place{File: path}), c.source(), p.shown(c.Origin))
 		fmt.Fprintf(&out, "%s\n", c.Line())
 		if c.CompilesCUDA(path) {
-			level := map[bool]string{true: string(c.DeviceDebug()), false: "not known"}[c.DebugKnown()]
+			level := "not known"
+			if c.DebugKnown() {
+				level = string(c.DeviceDebug())
+			}
 			fmt.Fprintf(&out, "Device debug info: %s. Architectures: %s.\n", level, cmp.Or(strings.Join(c.Architectures(), " "), "not known"))
 		}
 		table := tabwriter.NewWriter(&out, 0, 0, 2, ' ', 0)
@@ -69,10 +71,7 @@ func (p *Project) originOf(word nvcc.Word, c Compilation) string {
 }
 
 func (p *Project) shown(place finding.Place) string {
-	name := place.File
-	if relative, err := filepath.Rel(p.settings.Root, name); err == nil && filepath.IsLocal(relative) {
-		name = relative
-	}
+	name := source.Relative(p.settings.Root, place.File)
 	if place.Line == 0 {
 		return name
 	}

@@ -12,7 +12,6 @@ import (
 	"cudalens/shared/config"
 	"cudalens/shared/finding"
 	"cudalens/shared/source"
-	"cudalens/shared/unit"
 	"cudalens/toolchain/build/plan"
 	"cudalens/toolchain/nvcc"
 	"cudalens/toolchain/toolkit"
@@ -34,24 +33,11 @@ type Project struct {
 	// descriptions reads the build files on first use.
 	descriptions func() *descriptions
 
-	dialects     *memo[*nvcc.Dialect]
-	compilations *memo[[]Compilation]
-	runtime      *memo[[]plan.Step]
-	findings     func() map[string][]finding.Finding
-}
-
-// Compilation is one command that compiles a file.
-type Compilation struct {
-	*nvcc.Command
-	File string
-	// System names what described it, such as "CMake". Target and Configuration are empty where it has none.
-	System, Target, Configuration string
-	// Origin is the line to change in order to change the flags.
-	Origin finding.Place
-
-	step plan.Step
-	// author is the build file's own account of a command that a database or a build tool recorded.
-	author *Compilation
+	dialects *memo[*nvcc.Dialect]
+	// judged holds the answers of described, and compilations those of Commands.
+	judged, compilations *memo[[]Compilation]
+	runtime              *memo[[]plan.Step]
+	findings             func() map[string][]finding.Finding
 }
 
 // memo computes each key's value once.
@@ -99,7 +85,7 @@ func (p *Project) read(unsaved map[string][]byte) {
 }
 
 func (p *Project) forget() {
-	p.compilations, p.runtime = new(memo[[]Compilation]), new(memo[[]plan.Step])
+	p.judged, p.compilations, p.runtime = new(memo[[]Compilation]), new(memo[[]Compilation]), new(memo[[]plan.Step])
 	p.findings = sync.OnceValue(p.judgeDescriptions)
 }
 
@@ -140,148 +126,6 @@ func (p *Project) Sources() []string {
 	paths = slices.AppendSeq(paths, maps.Keys(p.observed))
 	slices.Sort(paths)
 	return slices.DeleteFunc(slices.Compact(paths), func(path string) bool { return !source.Exists(path) })
-}
-
-// Commands returns the commands that compile a file, the likeliest first.
-func (p *Project) Commands(path string) []Compilation {
-	return p.compilations.get(path, func() []Compilation {
-		var described, recorded []Compilation
-		for _, step := range p.describedSteps(path) {
-			if !step.Spare {
-				described = append(described, p.compilation(step))
-			}
-		}
-		for _, step := range p.recordedSteps(path) {
-			recorded = append(recorded, p.attribute(step, described))
-		}
-		if len(recorded) > 0 {
-			return recorded
-		}
-		return described
-	})
-}
-
-func (p *Project) recordedSteps(path string) []plan.Step {
-	var steps []plan.Step
-	for _, e := range p.recorded[path] {
-		steps = append(steps, e.step())
-	}
-	if len(steps) == 0 {
-		return p.observed[path]
-	}
-	return steps
-}
-
-// hostDialect serves the compilers that are not nvcc, for which no toolkit needs asking.
-var hostDialect = sync.OnceValue(func() *nvcc.Dialect { return nvcc.Builtin([2]int{}) })
-
-func (p *Project) compilation(step plan.Step) Compilation {
-	dialect := hostDialect()
-	if _, words := nvcc.SplitWrappers(step.Words); len(words) > 0 && nvcc.DriverOf(words[0].Text) == nvcc.NVCC {
-		dialect = p.dialectOf(words[0].Text)
-	}
-	if step.Foreign {
-		dialect = dialect.Assuming()
-	}
-	command := nvcc.Parse(dialect, nvcc.Invocation{Words: step.Words, Dir: step.Dir})
-	for _, path := range command.OptionFiles {
-		p.files.Read(path)
-	}
-	return Compilation{
-		Command: command, File: step.File, System: step.System, Target: step.Target, Configuration: step.Configuration,
-		Origin: p.place(step.Origin), step: step,
-	}
-}
-
-// attribute traces a recorded command back to the build file that most likely produced it.
-func (p *Project) attribute(step plan.Step, described []Compilation) Compilation {
-	if len(described) == 0 {
-		return p.compilation(step)
-	}
-	written := map[string]source.Location{}
-	best, bestScore := 0, 0
-	for i, candidate := range described {
-		score := 0
-		for _, word := range candidate.Words {
-			if slices.ContainsFunc(step.Words, func(w nvcc.Word) bool { return w.Text == word.Text }) {
-				score++
-			}
-		}
-		if candidate.Target == step.Target {
-			score += len(step.Words)
-		}
-		if score > bestScore {
-			best, bestScore = i, score
-		}
-	}
-	author := &described[best]
-	for _, word := range author.Words {
-		if word.At.Path != "" {
-			written[word.Text] = word.At
-		}
-	}
-	step.Words = slices.Clone(step.Words)
-	for i, word := range step.Words {
-		if at, ok := written[word.Text]; ok {
-			step.Words[i].At = at
-		}
-	}
-	step.Origin, step.Add, step.Configuration = author.step.Origin, author.step.Add, author.Configuration
-	result := p.compilation(step)
-	result.author = author
-	return result
-}
-
-func (p *Project) place(at source.Location) finding.Place {
-	if document := p.document(at); document != nil {
-		return document.Place(at.Span)
-	}
-	return finding.Place{File: at.Path}
-}
-
-func (p *Project) document(at source.Location) *nvcc.Document {
-	if at.Path == "" {
-		return nil
-	}
-	return p.files.Read(at.Path)
-}
-
-// Unit returns what the meaning of a file depends on, whether or not a build mentions it.
-func (p *Project) Unit(path string) unit.Unit {
-	u := unit.Unit{Path: path, CUDA: source.KindOf(path).IsCUDA()}
-	named := false
-	if step, ok := p.likeliestStep(path); ok {
-		command := p.compilation(step)
-		u = command.Unit(path)
-		u.Known = u.Known && !step.Incomplete
-		_, named = command.Last("gpu-architecture", "generate-code")
-	}
-	// As in the compiler, naming a system folder with -I does not move it forward.
-	u.IncludeDirs = slices.DeleteFunc(append(u.IncludeDirs, p.settings.IncludeDirs...), func(dir string) bool { return slices.Contains(p.systemDirs, dir) })
-	u.SystemDirs = append(u.SystemDirs, p.systemDirs...)
-	for _, define := range p.settings.Defines {
-		u.Defines = append(u.Defines, nvcc.ParseDefine(define))
-	}
-	if chosen := p.settings.Architecture; chosen != "" && (!named || len(u.Architectures) == 0) {
-		u.Architectures = []string{chosen}
-	}
-	u.ToolkitVersion = p.Toolkit.Version
-	return u
-}
-
-// likeliestStep is the step of the first of a file's Commands, found without reading other configurations.
-func (p *Project) likeliestStep(path string) (plan.Step, bool) {
-	steps := p.recordedSteps(path)
-	if len(steps) == 0 {
-		steps = p.descriptions().likeliest[path]
-	}
-	if len(steps) == 0 {
-		steps = p.runtimeSteps(path)
-	}
-	if len(steps) == 0 {
-		return plan.Step{}, false
-	}
-	return steps[0], true
 }
 
 // BuildFiles lists the build files that can have findings.

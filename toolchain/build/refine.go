@@ -24,7 +24,7 @@ const (
 )
 
 // Refine returns the project with the commands that make -n and CMake give where reading the build files was not enough.
-// It does nothing in a folder that is not trusted, and writes nothing into the project.
+// Both can run the project's own code, so it does nothing in a folder that is not trusted.
 func (p *Project) Refine(ctx context.Context) *Project {
 	if !p.settings.Trusted {
 		return p
@@ -68,7 +68,7 @@ func (p *Project) unclearSources(root string) (unclear []string) {
 	if document == nil || !isCMake && !slices.Contains(makefileNames, name) || isCMake && len(p.descriptions().roots[root]) == 0 {
 		return nil
 	}
-	if lower := strings.ToLower(document.Text); !isCMake && !strings.Contains(lower, "nvcc") && !strings.Contains(lower, ".cu") && len(p.descriptions().roots[root]) == 0 {
+	if !isCMake && !plan.MentionsCUDA(document) && len(p.descriptions().roots[root]) == 0 {
 		return nil
 	}
 	for _, path := range p.files.Glob(filepath.Dir(root), "**/*.cu") {

@@ -56,7 +56,10 @@ const probeTime = 30 * time.Second
 func (e *exam) ask(program string, args ...string) (string, error) {
 	ctx, cancel := context.WithTimeout(e.ctx, probeTime)
 	defer cancel()
-	output, err := proc.Command(ctx, program, args...).CombinedOutput()
+	cmd := proc.Command(ctx, program, args...)
+	// The current folder is the project's, and a tool may take settings from there.
+	cmd.Dir = "/"
+	output, err := cmd.CombinedOutput()
 	text := strings.TrimSpace(string(output))
 	if err != nil {
 		return "", fmt.Errorf("%.300s (%w)", strings.Join(strings.Fields(text), " "), err)

@@ -15,12 +15,7 @@ import (
 // maxProblems is how many of the build's problems are shown; cudalens check has them all.
 const maxProblems = 3
 
-func (e *exam) relative(path string) string {
-	if relative, err := filepath.Rel(e.settings.Root, path); err == nil && filepath.IsLocal(relative) {
-		return relative
-	}
-	return path
-}
+func (e *exam) relative(path string) string { return source.Relative(e.settings.Root, path) }
 
 func (e *exam) build(capabilities []int) {
 	var systems, described []string

@@ -74,6 +74,9 @@ func (c *Command) readGNU(words []Word) {
 func (c *Command) expandResponseFiles(words []Word, depth int) []Word {
 	var expanded []Word
 	for _, word := range words {
+		if !c.admit(word) {
+			break
+		}
 		if name, ok := strings.CutPrefix(word.Text, "@"); ok {
 			expanded = append(expanded, c.expandResponseFiles(c.optionFile(name, []Word{word}, depth), depth+1)...)
 		} else {

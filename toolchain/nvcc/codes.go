@@ -68,10 +68,11 @@ var Codes = []Code{
 		"In `arch=compute_X,code=sm_Y`, Y must not be older than X. An `a` architecture gives code only for itself, and an `f` one only for its family."},
 	{BadInput, finding.Error, "nvcc cannot use an input",
 		"nvcc goes by a file's extension unless `-x cu` is given, does not read `@file`, and takes one input when `-o` names an object."},
-	{BadOptionFile, finding.Error, "An option file cannot be read",
+	{BadOptionFile, finding.Error, "An option file is broken or cannot be read",
 		"The path after `--options-file` is relative to the folder in which nvcc runs. In a build file, a missing one is no finding, since the build may write it."},
 	{UnreadableBuildFile, finding.Warning, "A build description cannot be read",
-		"A compile database or a presets file is not valid, or the `compileCommands` setting names nothing. The files it describes are treated as having no known flags."},
+		"A build file or a compile database is broken on that line, or the `compileCommands` setting names nothing. " +
+			"It is information where a build file passes one of the [limits](limits.md). The flags that depend on it count as unknown."},
 	{CompilerMessage, finding.Error, "A message from the real compiler",
 		"In a trusted folder, and under `cudalens check --compile`, nvcc compiles the saved file and its errors and warnings appear in place."},
 }

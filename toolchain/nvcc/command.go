@@ -89,12 +89,14 @@ func judge(c *Command, line string) verdict {
 			problems = append(problems, problem)
 		}
 	}
+	documents := map[string]*Document{"": NewDocument("", []byte(line))}
 	for _, problem := range problems {
-		text, path := []byte(line), problem.Words[0].At.Path
-		if path != "" {
-			text, _ = source.Read(path)
+		path := problem.Words[0].At.Path
+		if documents[path] == nil {
+			text, _ := source.Read(path)
+			documents[path] = NewDocument(path, text)
 		}
-		result.Findings = append(result.Findings, problem.Finding(NewDocument(path, text)))
+		result.Findings = append(result.Findings, problem.Finding(documents[path]))
 	}
 	return result
 }
@@ -105,7 +107,10 @@ func (v verdict) write(w io.Writer, format finding.Format) error {
 		return cmp.Or(finding.WriteJSON(w, v), finding.Outcome(v.Findings))
 	case finding.Text:
 		if v.Accepted {
-			host := map[bool]string{true: "yes", false: "no"}[v.HostDebug]
+			host := "no"
+			if v.HostDebug {
+				host = "yes"
+			}
 			fmt.Fprintf(w, "accepted; device debug info: %s; host debug info: %s\n", v.DeviceDebug, host)
 		} else {
 			fmt.Fprintln(w, "rejected")

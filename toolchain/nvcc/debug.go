@@ -29,7 +29,7 @@ func (c *Command) unoptimized() bool { return c.has("device-debug") && c.lacks("
 func (c *Command) DeviceDebug() unit.Debug {
 	_, direct := find(c.handedTo("cicc-options"), "-g")
 	switch {
-	case !c.Builds() || len(c.Inputs) > 0 && !c.compilesDeviceCode() && len(c.Sources()) == len(c.Inputs):
+	case !c.Builds() || len(c.Inputs) > 0 && !c.compilesDeviceCode() && c.sourceCount() == len(c.Inputs):
 		return unit.DebugNone
 	case c.Driver == Clang:
 		return c.clangDeviceDebug()
@@ -131,7 +131,7 @@ func (c *Command) MissingDeviceDebug(subject string) (Problem, bool) {
 // MissingHostDebug describes the lack of -g in a command that builds host code, is no release build, and certainly lacks it.
 func (c *Command) MissingHostDebug() (Problem, bool) {
 	undecided := slices.ContainsFunc(c.hostOptions(), func(h handed) bool { return !(Use{Words: h.words}).certain() })
-	if c.Driver != NVCC || c.HostDebug() || c.Release() || c.phase() < compiling || len(c.Sources()) == 0 || c.Opaque || undecided {
+	if c.Driver != NVCC || c.HostDebug() || c.Release() || c.phase() < compiling || c.sourceCount() == 0 || c.Opaque || undecided {
 		return Problem{}, false
 	}
 	problem := Problem{Words: []Word{c.Compiler}, Severity: finding.Information, Code: MissingHostDebug}

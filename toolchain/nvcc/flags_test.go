@@ -166,7 +166,8 @@ func FuzzParse(f *testing.F) {
 	}
 	dialect, dir := Builtin(newestKnown), f.TempDir()
 	f.Fuzz(func(t *testing.T, line string) {
-		c := Parse(dialect, Invocation{Words: splitOptions("", line), Dir: dir})
+		words, _ := splitOptions("", line)
+		c := Parse(dialect, Invocation{Words: words, Dir: dir})
 		c.Unit("k.cu")
 		for _, found := range judge(c, line).Findings {
 			if found.Message == "" || found.Line < 1 {

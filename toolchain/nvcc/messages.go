@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/ianlancetaylor/demangle"
 
@@ -73,7 +74,7 @@ func caretColumn(place finding.Place, following []string) int {
 		echo := following[i-1]
 		if caret := strings.Index(following[i], "^"); strings.TrimSpace(following[i]) == "^" && caret <= len(echo) {
 			if before := strings.TrimLeft(echo[:caret], " \t"); strings.HasPrefix(written[indent:], before) {
-				return indent + len([]rune(before)) + 1
+				return indent + utf8.RuneCountInString(before) + 1
 			}
 			break
 		}

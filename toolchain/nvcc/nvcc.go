@@ -90,6 +90,8 @@ type Command struct {
 
 	dialect *Dialect
 	local   bool
+	// admitted counts the words that have been read.
+	admitted int
 	// forwarded holds the options that nvcc does not know and hands to the host compiler.
 	forwarded []Word
 	images    []image
@@ -164,7 +166,7 @@ func variableWords(wrappers []Word, name string) []Word {
 			setting = Word{}
 		}
 	}
-	words := splitOptions("", setting.Text)
+	words, _ := splitOptions("", setting.Text)
 	for i := range words {
 		words[i].At, words[i].Maybe, words[i].Variable = setting.At, setting.Maybe, name
 	}

@@ -11,10 +11,7 @@ import (
 )
 
 func (c *Command) readNVCC(words []Word) {
-	unknown := c.readOptions(words, 0)
-	for _, word := range unknown {
-		c.checkUnknown(word)
-	}
+	c.checkUnknown(c.readOptions(words, 0))
 	if c.has("help", "version", "list-gpu-code", "list-gpu-arch") {
 		return
 	}
@@ -32,7 +29,7 @@ func (c *Command) readNVCC(words []Word) {
 
 // readOptions sorts words into uses and inputs, and returns the options that nvcc does not know.
 func (c *Command) readOptions(words []Word, depth int) (unknown []Word) {
-	for i := 0; i < len(words); i++ {
+	for i := 0; i < len(words) && c.admit(words[i]); i++ {
 		word := words[i]
 		option, value, attached := c.dialect.Lookup(word.Text)
 		if option == nil {
@@ -218,15 +215,14 @@ func (c *Command) followsForwarded(word Word) bool {
 	return !c.local && at > 0 && slices.Contains(c.forwarded, c.Words[at-1])
 }
 
-// Sources returns the canonical paths of the C++ and CUDA files that the command compiles.
-func (c *Command) Sources() []string {
-	var paths []string
+// sourceCount is the number of C++ and CUDA files that the command compiles.
+func (c *Command) sourceCount() (count int) {
 	for _, input := range c.Inputs {
 		if !strings.Contains(input.Text, Unknown) && source.KindOf(input.Text) != source.Other {
-			paths = append(paths, source.Canonical(source.Resolve(c.Dir, input.Text)))
+			count++
 		}
 	}
-	return paths
+	return count
 }
 
 func (u Use) text() string {

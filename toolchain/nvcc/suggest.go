@@ -15,16 +15,16 @@ var hostOption = regexp.MustCompile(`^(-[fW][a-zA-Z].*|-W|-m[a-z0-9].*|-g(\d|gdb
 // clangSpellings gives nvcc's form of options that people bring over from Clang.
 var clangSpellings = map[string]string{"--cuda-gpu-arch": "-arch", "--offload-arch": "-arch", "-fgpu-rdc": "-rdc=true", "-fcuda-rdc": "-rdc=true"}
 
-func (c *Command) checkUnknown(word Word) {
+// checkUnknown judges the options that nvcc does not know. Of those that it may forward, only what no host compiler takes is wrong.
+func (c *Command) checkUnknown(words []Word) {
+	toCompiler, toLinker := []string{"forward-unknown-to-host-compiler", "forward-unknown-opts"}, "forward-unknown-to-host-linker"
 	switch {
-	case c.has("forward-unknown-to-host-compiler", "forward-unknown-opts"):
-		c.forwarded = append(c.forwarded, word)
-	case c.has("forward-unknown-to-host-linker"):
-	case c.lacks("forward-unknown-to-host-compiler", "forward-unknown-opts", "forward-unknown-to-host-linker"):
-		c.rejectUnknown(word)
-	default:
-		// The command may forward it, and then only what no host compiler takes is wrong.
-		c.forwarded = append(c.forwarded, word)
+	case c.lacks(toCompiler...) && c.lacks(toLinker):
+		for _, word := range words {
+			c.rejectUnknown(word)
+		}
+	case c.has(toCompiler...) || !c.has(toLinker):
+		c.forwarded = words
 	}
 }
 

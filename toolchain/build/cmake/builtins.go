@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -23,7 +22,7 @@ func nameSet(names string) map[string]bool {
 // inertCommands change neither a variable nor a compile command.
 var inertCommands = nameSet(`message cmake_minimum_required cmake_policy install export add_test enable_testing enable_language add_dependencies
 	add_custom_command add_custom_target configure_file mark_as_advanced source_group link_directories target_link_directories target_link_options
-	add_link_options set_tests_properties include_guard gtest_discover_tests gtest_add_tests catch_discover_tests define_property`)
+	add_link_options set_tests_properties gtest_discover_tests gtest_add_tests catch_discover_tests define_property`)
 
 // query matches the commands whose only effect is to set the variables that they name.
 var query = regexp.MustCompile(`^(get_|find_|check_|try_|cmake_|pkg_|execute_process$|file$|math$|string$|list$|site_name$|cuda_select_)`)
@@ -140,18 +139,17 @@ func (e *evaluator) findPackage(name string) {
 func (e *evaluator) glob(patterns arguments, recursive bool) (matches arguments) {
 	for _, pattern := range patterns.without("CONFIGURE_DEPENDS", "FOLLOW_SYMLINKS", "LIST_DIRECTORIES", "true", "false") {
 		path := source.Resolve(e.directory.path, pattern.String())
-		if !known(pattern) || recursive && !source.Within(filepath.Dir(e.get("CMAKE_SOURCE_DIR").String()), path) {
+		if !pattern.Known() || recursive && !source.Within(filepath.Dir(e.get("CMAKE_SOURCE_DIR").String()), path) {
 			matches = append(matches, plan.Unknown)
 			continue
 		}
 		if recursive {
 			path = filepath.Join(filepath.Dir(path), "**", filepath.Base(path))
 		}
-		for _, match := range e.files.Glob(e.directory.path, path) {
+		for _, match := range e.Glob(e.directory.path, path) {
 			matches = append(matches, plan.Plain(match))
 		}
 	}
-	e.spend(len(matches) * argumentCost)
 	return matches
 }
 
@@ -165,109 +163,6 @@ func (e *evaluator) pathComponent(variable string, path plan.Text, mode string) 
 	}[mode]
 	e.set(variable, derived(result, path))
 	return ok
-}
-
-// derived is a computed value, which is no more certain than its input.
-func derived(result string, input plan.Text) plan.Text {
-	switch {
-	case !known(input):
-		return plan.Unknown
-	case !input.Certain() && result == "":
-		return plan.Unknown
-	case !input.Certain():
-		return plan.Plain(result).Maybe()
-	}
-	return plan.Plain(result)
-}
-
-func (e *evaluator) listCommand(operation, name string, args arguments) bool {
-	list := e.get(name)
-	if operation == "APPEND" {
-		e.set(name, appended(list, args...))
-		return true
-	}
-	elements := items(list)
-	e.spend(len(elements) * argumentCost)
-	switch operation {
-	case "PREPEND":
-		e.set(name, slices.Concat(args, elements).list())
-	case "REMOVE_ITEM":
-		e.spend(len(elements) * len(args))
-		e.set(name, slices.DeleteFunc(elements, func(t plan.Text) bool { return args.index(t.String()) >= 0 }).list())
-	case "REMOVE_DUPLICATES":
-		e.set(name, unique(elements).list())
-	case "SORT":
-	case "FILTER":
-		e.set(name, slices.DeleteFunc(elements, func(t plan.Text) bool {
-			return known(t) && compare(t.String(), "MATCHES", args.at(2)) == truthOf(args.at(0) == "EXCLUDE")
-		}).list())
-	case "JOIN":
-		e.set(args.at(1), plan.Join(elements, args.at(0)))
-	case "LENGTH":
-		e.set(args.at(0), derived(strconv.Itoa(len(elements)), list))
-	case "FIND":
-		e.set(args.at(1), derived(strconv.Itoa(elements.index(args.at(0))), list))
-	case "GET":
-		index, err := strconv.Atoi(args.at(0))
-		if index < 0 {
-			index += len(elements)
-		}
-		if e.set(args.at(len(args)-1), plan.Unknown); err == nil && len(args) == 2 && elements.at(index) != "" {
-			e.set(args.at(1), elements[index])
-		}
-	default:
-		return false
-	}
-	return true
-}
-
-func unique(list arguments) arguments {
-	seen := map[string]bool{}
-	return slices.DeleteFunc(list, func(t plan.Text) bool {
-		repeated := seen[t.String()]
-		seen[t.String()] = repeated || t.Certain()
-		return repeated
-	})
-}
-
-var backReference = regexp.MustCompile(`\\(\d)`)
-
-func (e *evaluator) stringCommand(operation string, args arguments) bool {
-	switch first := args.at(0); operation {
-	case "APPEND":
-		e.set(first, plan.Concat(e.get(first), plan.Concat(args[1:]...)))
-	case "PREPEND":
-		e.set(first, plan.Concat(plan.Concat(args[1:]...), e.get(first)))
-	case "CONCAT":
-		e.set(first, plan.Concat(args[1:]...))
-	case "JOIN":
-		e.set(args.at(1), plan.Join(args.from(2), first))
-	case "STRIP":
-		e.set(args.at(1), args[0].Trim())
-	case "TOUPPER":
-		e.set(args.at(1), derived(strings.ToUpper(first), args[0]))
-	case "TOLOWER":
-		e.set(args.at(1), derived(strings.ToLower(first), args[0]))
-	case "REPLACE":
-		if first == "" {
-			return false
-		}
-		e.set(args.at(2), plan.Join(plan.Concat(args.from(3)...).Split(first), args.at(1)))
-	case "REGEX":
-		pattern, err := regexp.Compile(args.at(1))
-		input := plan.Concat(args.from(4)...)
-		if err != nil || first != "REPLACE" || input.Len()*len(args.at(2)) > 16*plan.MaxText {
-			return false
-		}
-		e.spend(input.Size() * len(args.at(1)))
-		if pattern.MatchString(input.String()) {
-			input = derived(pattern.ReplaceAllString(input.String(), backReference.ReplaceAllString(args.at(2), "$${$1}")), input)
-		}
-		e.set(args.at(3), input)
-	default:
-		return false
-	}
-	return true
 }
 
 func (e *evaluator) parseArguments(args arguments) {

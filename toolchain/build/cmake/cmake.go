@@ -25,29 +25,25 @@ type Reader struct {
 	files   *plan.Files
 	caches  []string
 	toolkit toolkit.Toolkit
-	trees   map[string]tree
 	reached map[string]bool
-	// allowance is the work that one evaluation may do. It shrinks each time it is used up, which bounds the total.
-	allowance int
-}
-
-type tree struct {
-	body []*command
-	ok   bool
+	// These remember what is costly to work out again.
+	codes    map[string]code
+	names    map[string]nameKind
+	patterns map[string]*regexp.Regexp
 }
 
 // NewReader takes the CMakeCache.txt files that were found, the likeliest first, and the toolkit that CMake would find.
 func NewReader(files *plan.Files, caches []string, kit toolkit.Toolkit) *Reader {
-	return &Reader{files, caches, kit, map[string]tree{}, map[string]bool{}, maxWork}
+	return &Reader{files, caches, kit, map[string]bool{}, map[string]code{}, map[string]nameKind{}, map[string]*regexp.Regexp{}}
 }
 
-func (r *Reader) parsed(path string) ([]*command, bool) {
-	t, done := r.trees[path]
+func (r *Reader) parsed(path string) code {
+	result, done := r.codes[path]
 	if document := r.files.Read(path); !done && document != nil {
-		t.body, t.ok = parse(document)
-		r.trees[path] = t
+		result = parse(document)
+		r.codes[path] = result
 	}
-	return t.body, t.ok
+	return result
 }
 
 // configuration is one way of configuring a project.
@@ -63,7 +59,10 @@ type configuration struct {
 // Read returns the steps of the project that starts at a CMakeLists.txt, unless an earlier project included that file.
 // The likeliest configuration comes at once. others works out the rest, and must run before any step's Add.
 func (r *Reader) Read(path string) (likeliest []plan.Step, others func() []plan.Step) {
-	if body, _ := r.parsed(path); r.reached[path] || !startsProject(body) {
+	if top := r.parsed(path); r.reached[path] || !startsProject(top.body) {
+		if top.mistake != "" && plan.MentionsCUDA(top.document) {
+			top.reportBroken(r.files)
+		}
 		return nil, func() []plan.Step { return nil }
 	}
 	root, policy := filepath.Dir(path), new(fixPolicy)
@@ -71,18 +70,11 @@ func (r *Reader) Read(path string) (likeliest []plan.Step, others func() []plan.
 	first := r.evaluate(root, configurations[0])
 	likeliest = configurations[0].steps(first, policy)
 	return likeliest, func() (steps []plan.Step) {
-		if first.work > maxWork/100 && len(likeliest) == 0 {
+		if first.Costly() && len(likeliest) == 0 {
 			return nil
 		}
 		for _, c := range configurations[1:] {
-			e := first
-			if first.buildTypeMatters || c.binary != configurations[0].binary || c.name+configurations[0].name != "" {
-				e = r.evaluate(root, c)
-			}
-			steps = append(steps, c.steps(e, policy)...)
-			if e.exhausted() && !c.spare {
-				steps = append(steps, unknownIn(likeliest, c)...)
-			}
+			steps = append(steps, r.otherSteps(root, c, first, likeliest, policy)...)
 		}
 		isDebug := func(step plan.Step) bool { return strings.EqualFold(step.Configuration, "Debug") }
 		if configurations[0].configured && slices.ContainsFunc(likeliest, isDebug) {
@@ -94,10 +86,26 @@ func (r *Reader) Read(path string) (likeliest []plan.Step, others func() []plan.
 	}
 }
 
+// otherSteps returns the steps of a further configuration, following the code again only where it could take another path.
+func (r *Reader) otherSteps(root string, c configuration, first *evaluator, likeliest []plan.Step, policy *fixPolicy) []plan.Step {
+	e := first
+	onlyTypeDiffers := c.binary == first.given.binary && c.name+first.given.name == ""
+	if onlyTypeDiffers && c.spare && len(likeliest) > 0 && likeliest[0].Configuration == c.variables[buildType].String() {
+		return nil
+	}
+	if first.buildTypeMatters || !onlyTypeDiffers {
+		e = r.evaluate(root, c)
+	}
+	steps := c.steps(e, policy)
+	if e.Exhausted() && !c.spare {
+		return unknownIn(likeliest, c)
+	}
+	return steps
+}
+
 func (c configuration) steps(e *evaluator, policy *fixPolicy) []plan.Step {
 	steps := e.steps(c.variables[buildType].String(), policy)
-	if e.exhausted() {
-		e.allowance = max(e.allowance/2, maxWork/100)
+	if e.Exhausted() {
 		return nil
 	}
 	for i := range steps {
@@ -168,7 +176,8 @@ func (r *Reader) readCache(path string) properties {
 
 func (r *Reader) evaluate(root string, c configuration) *evaluator {
 	e := &evaluator{
-		Reader: r, definitions: map[string]*command{}, targets: map[string]*target{},
+		Reader: r, Budget: r.files.NewBudget(filepath.Join(root, listsName)), given: c,
+		definitions: map[string]*command{}, targets: map[string]*target{},
 		sources: map[string]properties{}, packages: map[string]bool{},
 	}
 	e.cache = e.newScope()

@@ -54,16 +54,19 @@ type test struct {
 func (e *evaluator) condition(c *command) truth {
 	t := &test{evaluator: e}
 	for _, arg := range c.args {
+		if !e.Spend(plan.ItemCost) {
+			return maybe
+		}
 		text := e.expand(c.document, arg)
 		if arg.quoting != unquoted || !text.Certain() {
 			t.tokens = append(t.tokens, token{text, true})
 			continue
 		}
-		for _, item := range items(text) {
+		for _, item := range e.items(text) {
 			t.tokens = append(t.tokens, token{Text: item})
 		}
 	}
-	if len(t.tokens) > maxNesting*10 {
+	if len(t.tokens) > plan.MaxNesting*10 {
 		return maybe
 	}
 	if result := t.expression(); len(t.tokens) == 0 {
@@ -173,20 +176,26 @@ func (t *test) binary(left token, operator string, right token) truth {
 	case "IN_LIST":
 		b = t.get(right.String())
 	}
+	// Whichever compiler CMake finds on Linux, it is not Microsoft's.
+	if operator == "STREQUAL" && (a.String() == "MSVC" && !b.Known() || b.String() == "MSVC" && !a.Known()) {
+		return no
+	}
 	if !a.Certain() || !b.Certain() {
 		return maybe
 	}
-	return compare(a.String(), operator, b.String())
+	return t.compare(a.String(), operator, b.String())
 }
 
-func compare(a, operator, b string) truth {
+func (e *evaluator) compare(a, operator, b string) truth {
 	var order int
 	switch {
+	case !e.Spend(len(a) + len(b)):
+		return maybe
 	case operator == "IN_LIST":
 		return truthOf(slices.Contains(strings.Split(b, ";"), a))
 	case operator == "MATCHES":
-		pattern, err := regexp.Compile(b)
-		if err != nil {
+		pattern := e.pattern(b, a)
+		if pattern == nil {
 			return maybe
 		}
 		return truthOf(pattern.MatchString(a))
@@ -212,3 +221,19 @@ func version(text string) []int {
 	}
 	return numbers
 }
+
+// pattern compiles a regular expression that is about to be used on input. It returns nil for one that is not understood or costs too much.
+func (e *evaluator) pattern(expression, input string) *regexp.Regexp {
+	if !e.Spend((len(input) + plan.ItemCost) * len(expression)) {
+		return nil
+	}
+	pattern, seen := e.patterns[expression]
+	if !seen {
+		// Braces are plain characters to CMake.
+		pattern, _ = regexp.Compile(braces.ReplaceAllString(expression, `\$1`))
+		e.patterns[expression] = pattern
+	}
+	return pattern
+}
+
+var braces = regexp.MustCompile(`\\?([{}])`)

@@ -2,23 +2,15 @@ package cmake
 
 import (
 	"fmt"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
-	"cudalens/shared/source"
 	"cudalens/toolchain/build/plan"
 )
 
-const (
-	buildType = "CMAKE_BUILD_TYPE"
-	// The work of one evaluation is counted in bytes handled, with a flat cost for each command and argument.
-	maxWork      = 600 << 20
-	commandCost  = 400
-	argumentCost = 100
-)
+const buildType = "CMAKE_BUILD_TYPE"
 
 // flow says how a block ended.
 type flow int
@@ -33,6 +25,8 @@ const (
 // evaluator follows one project's CMake code for one configuration.
 type evaluator struct {
 	*Reader
+	*plan.Budget
+	given        configuration
 	cache, scope *scope
 	directory    *directory
 	definitions  map[string]*command
@@ -45,25 +39,19 @@ type evaluator struct {
 
 	branch  *branch
 	journal []change
+	calls   []activeCall
 	// caller is the outermost function or macro call that is running in this directory, and loops counts the loops around it.
-	caller       *command
-	loops, depth int
-	work         int
+	caller *command
+	loops  int
 	// buildTypeMatters says that another build type could take another path through the code.
 	buildTypeMatters bool
 }
 
-func (e *evaluator) spend(work int) { e.work += work }
-
-func (e *evaluator) exhausted() bool { return e.work > e.allowance }
-
 func (e *evaluator) run(body []*command) flow {
-	if e.depth++; e.depth > maxNesting {
-		e.spend(maxWork)
-	}
-	defer func() { e.depth-- }()
+	e.Enter()
+	defer e.Leave()
 	for _, c := range body {
-		if e.spend(commandCost); e.exhausted() {
+		if e.At = c.heading(); !e.Spend(plan.StatementCost) {
 			return returning
 		}
 		if result := e.execute(c); result != proceeding {
@@ -85,6 +73,8 @@ func (e *evaluator) execute(c *command) flow {
 		return e.run(c.body)
 	case "function", "macro":
 		e.definitions[strings.ToLower(e.arguments(c).at(0))] = c
+	case "include_guard":
+		return e.guard(c)
 	case "return":
 		return returning
 	case "break":
@@ -92,7 +82,7 @@ func (e *evaluator) execute(c *command) flow {
 	case "continue":
 		return continuing
 	default:
-		if definition := e.definitions[c.name]; definition != nil {
+		if definition := e.definitions[c.name]; definition != nil && !e.mayRecurseForever(definition) {
 			return e.call(definition, c)
 		}
 		if !inertCommands[c.name] {
@@ -136,6 +126,9 @@ var (
 // noteSwitch remembers a -G in a branch that was not taken, since the user may well configure the build so that it is.
 func (e *evaluator) noteSwitch(skipped []*command, test *command, condition string) {
 	for _, c := range skipped {
+		if !e.Spend(c.End - c.Start) {
+			return
+		}
 		for _, arg := range c.args {
 			text := c.document.Text[arg.Start:arg.End]
 			if !strings.Contains(text, "-G") && !strings.Contains(text, "--device-debug") || inertCommands[c.name] || c.name == "execute_process" {
@@ -163,7 +156,9 @@ func (e *evaluator) runForeach(c *command) flow {
 			e.set(name, item)
 			return e.run(c.body)
 		}
-		if !item.Certain() {
+		if !e.Spend(plan.ItemCost) {
+			return returning
+		} else if !item.Certain() {
 			e.perhaps(body)
 		} else if result := body(); result == returning {
 			return returning
@@ -194,19 +189,33 @@ func (e *evaluator) loopItems(args arguments) (list arguments) {
 		for i := numbers[0]; i <= numbers[1]; i += max(1, numbers[2]) {
 			list = append(list, plan.Plain(strconv.Itoa(i)))
 		}
-		e.spend(len(list) * argumentCost)
+		e.Spend(len(list) * plan.ItemCost)
 		return list
 	case "IN":
 		lists, literal, _ := args[1:].cut("ITEMS")
 		for _, name := range lists.without("LISTS") {
-			list = append(list, items(e.get(name.String()))...)
+			if text := e.get(name.String()); e.Spend(text.Size()) {
+				list = append(list, e.items(text)...)
+			}
 		}
 		return append(list, literal...)
 	}
 	return args
 }
 
+// mayRecurseForever reports whether a function calls itself under an undecided condition, which would never be decided further down.
+func (e *evaluator) mayRecurseForever(definition *command) bool {
+	return slices.ContainsFunc(e.calls, func(running activeCall) bool { return running.definition == definition && running.branch != e.branch })
+}
+
+type activeCall struct {
+	definition *command
+	branch     *branch
+}
+
 func (e *evaluator) call(definition, c *command) flow {
+	e.calls = append(e.calls, activeCall{definition, e.branch})
+	defer func() { e.calls = e.calls[:len(e.calls)-1] }()
 	args, parameters := e.arguments(c), e.arguments(definition).from(1)
 	bound := map[string]plan.Text{"ARGC": plan.Plain(strconv.Itoa(len(args))), "ARGV": args.list(), "ARGN": args.from(len(parameters)).list()}
 	for i, arg := range args {
@@ -236,57 +245,4 @@ func (e *evaluator) call(definition, c *command) flow {
 		e.assign(outer, name, v)
 	}
 	return result
-}
-
-// runFile runs a file in the current scope. One that is missing or broken could have set any flag.
-func (e *evaluator) runFile(path string) {
-	body, ok := e.parsed(path)
-	if !ok {
-		e.loseTrack()
-		return
-	}
-	file, dir := e.get("CMAKE_CURRENT_LIST_FILE"), e.get("CMAKE_CURRENT_LIST_DIR")
-	e.setPlain("CMAKE_CURRENT_LIST_FILE", path)
-	e.setPlain("CMAKE_CURRENT_LIST_DIR", filepath.Dir(path))
-	e.run(body)
-	e.set("CMAKE_CURRENT_LIST_FILE", file)
-	e.set("CMAKE_CURRENT_LIST_DIR", dir)
-}
-
-func (e *evaluator) loseTrack() { e.extendDirectory(compileOptions, plan.Unknown) }
-
-// standardModule matches the modules that come with CMake, none of which touches CUDA's flags.
-var standardModule = regexp.MustCompile(`^(Check|CMake|CPack|CTest|Find|GNU|Test|Write|Use|Generate|Install|Select|External|Fetch|Feature|Google|Processor)\w*$`)
-
-func (e *evaluator) include(args arguments) {
-	name := args.at(0)
-	candidates := []string{source.Resolve(e.directory.path, name)}
-	if !strings.Contains(name, "/") && filepath.Ext(name) == "" {
-		candidates = nil
-		for _, dir := range items(e.get("CMAKE_MODULE_PATH")) {
-			candidates = append(candidates, source.Resolve(e.directory.path, filepath.Join(dir.String(), name+".cmake")))
-		}
-	}
-	at := slices.IndexFunc(candidates, source.Exists)
-	switch {
-	case at >= 0:
-		e.runFile(source.Canonical(candidates[at]))
-	case !standardModule.MatchString(name) && args.index("OPTIONAL") < 0:
-		e.loseTrack()
-	}
-}
-
-func (e *evaluator) enter(path, binary string) {
-	outer, outerScope, caller, loops := e.directory, e.scope, e.caller, e.loops
-	e.scope, e.caller, e.loops = e.newScope(), nil, 0
-	e.directory = &directory{path: path, binary: binary, scope: e.scope}
-	if outer != nil {
-		e.directory.toggle = outer.toggle
-	}
-	e.setPlain("CMAKE_CURRENT_SOURCE_DIR", path)
-	e.setPlain("CMAKE_CURRENT_BINARY_DIR", binary)
-	e.reached[filepath.Join(path, listsName)] = true
-	e.runFile(filepath.Join(path, listsName))
-	e.directory.finish()
-	e.directory, e.scope, e.caller, e.loops = outer, outerScope, caller, loops
 }

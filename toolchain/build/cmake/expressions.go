@@ -9,7 +9,7 @@ import (
 
 // evaluate replaces the generator expressions in a text.
 func (g *generator) evaluate(text plan.Text) plan.Text {
-	if g.spend(text.Size()); !strings.Contains(text.String(), "$<") {
+	if g.Spend(text.Size()); !strings.Contains(text.String(), "$<") {
 		return text
 	}
 	// An open expression has its finished fields, the name first, and the pieces of the field being read.
@@ -29,7 +29,7 @@ func (g *generator) evaluate(text plan.Text) plan.Text {
 			result := g.expression(top.fields[0], top.fields[1:])
 			stack = stack[:len(stack)-1]
 			stack[len(stack)-1].pieces = append(stack[len(stack)-1].pieces, result)
-			if g.spend(result.Size()); g.exhausted() {
+			if g.Spend(result.Size()); g.Exhausted() {
 				return plan.Unknown
 			}
 		}
@@ -111,7 +111,7 @@ func (g *generator) holds(name string, args arguments) truth {
 		}
 	case "STREQUAL", "EQUAL", "IN_LIST", "VERSION_LESS", "VERSION_GREATER", "VERSION_EQUAL", "VERSION_LESS_EQUAL", "VERSION_GREATER_EQUAL":
 		if args.list().Certain() {
-			return compare(args.at(0), name, args.at(1))
+			return g.compare(args.at(0), name, args.at(1))
 		}
 	}
 	return maybe

@@ -29,7 +29,7 @@ func quote(text string) string {
 
 func (policy *fixPolicy) adder(t *target, file string) func(plan.Addition) []finding.Fix {
 	return func(addition plan.Addition) []finding.Fix {
-		if !known(plan.Plain(t.name)) {
+		if !plan.Plain(t.name).Known() {
 			return nil
 		}
 		name, subject := t.reference(), "target "+t.name

@@ -35,12 +35,14 @@ func (e *evaluator) steps(requested string, fixes *fixPolicy) []plan.Step {
 		for _, item := range items(lister.evaluate(t.properties[sourceList])) {
 			path := source.Resolve(t.directory.path, item.String())
 			language := map[source.Kind]string{source.CUDASource: "CUDA", source.HostSource: "CXX"}[source.KindOf(path)]
-			if e.spend(commandCost); language == "" || !known(item) || e.exhausted() {
+			if e.Spend(plan.StatementCost); language == "" || !item.Known() || e.Exhausted() {
 				continue
 			}
 			path = e.files.Canonical(path)
 			if chosen := e.sources[path]["LANGUAGE"]; chosen.Len() > 0 {
-				language = map[bool]string{true: "CUDA", false: "CXX"}[strings.Contains(chosen.String(), "CUDA")]
+				if language = "CXX"; strings.Contains(chosen.String(), "CUDA") {
+					language = "CUDA"
+				}
 			}
 			if generators[language] == nil {
 				g := &generator{evaluator: e, target: t, language: language, configuration: configuration.String()}
@@ -61,12 +63,11 @@ func (g *generator) step(path string, flags []nvcc.Word) plan.Step {
 	if g.language == "CUDA" && nvcc.DriverOf(words[0].Text) == nvcc.NVCC {
 		words = append(words, nvcc.Words("-x", "cu")...)
 	}
-	g.spend(len(words) * argumentCost)
-	call := g.target.call
+	g.Spend(len(words) * plan.ItemCost)
 	step := plan.Step{
 		File: path, Words: append(words, nvcc.Words("-c", path)...), Dir: g.target.directory.binary,
 		System: "CMake", Target: g.target.name, Configuration: g.configuration, Incomplete: g.incomplete, Switch: g.target.directory.toggle,
-		Origin: plan.At(call.document, call.Start, min(call.End, call.document.Lines.Span(call.document.Lines.Line(call.Start)).End)),
+		Origin: g.target.call.heading(),
 	}
 	if options := g.target.properties[compileOptions]; strings.Contains(options.String(), "$<BOOL:") {
 		if at := debugFlag.FindStringSubmatchIndex(options.String()); at != nil {
@@ -86,7 +87,9 @@ func selfContained(name string) bool {
 
 func (g *generator) link(libraries plan.Text) {
 	for _, name := range items(g.evaluate(libraries)) {
-		g.spend(argumentCost + len(g.libraries))
+		if !g.Spend(plan.ItemCost + len(g.libraries)) {
+			return
+		}
 		if library := g.targets[name.String()]; library == nil {
 			g.incomplete = g.incomplete || !selfContained(name.String())
 		} else if !slices.Contains(g.libraries, library) {
@@ -101,7 +104,7 @@ func (g *generator) usage(property string) arguments {
 	values := arguments{g.target.properties[property]}
 	if property != compileOptions {
 		values = append(arguments{g.target.directory.final[directoryPrefix+property]}, values...)
-	} else if !known(g.target.directory.final[directoryPrefix+property]) {
+	} else if !g.target.directory.final[directoryPrefix+property].Known() {
 		values = append(values, plan.Unknown)
 	}
 	for _, library := range g.libraries {
@@ -159,7 +162,7 @@ func (g *generator) legacyFlags() []nvcc.Word {
 		if property == includeDirs || property == definitions {
 			return g.usage(property)
 		}
-		return slices.DeleteFunc(g.usage(property), known)
+		return slices.DeleteFunc(g.usage(property), plan.Text.Known)
 	})...)
 }
 

@@ -1,14 +1,17 @@
 package cmake
 
 import (
+	"fmt"
 	"regexp"
 	"strings"
 
 	"cudalens/shared/source"
+	"cudalens/toolchain/build/plan"
 	"cudalens/toolchain/nvcc"
 )
 
-const maxNesting = 200
+// maxOpening bounds the text in which the start of a command or a bracket is looked for.
+const maxOpening = 256
 
 type quoting int
 
@@ -32,7 +35,12 @@ type command struct {
 	args []argument
 	body []*command
 	next *command
+	// firstLineEnd is where the command's first line ends.
+	firstLineEnd int
 }
+
+// heading is where findings about the command go.
+func (c *command) heading() source.Location { return plan.At(c.document, c.Start, c.firstLineEnd) }
 
 // written returns the arguments as they stand in the file.
 func (c *command) written() string {
@@ -46,53 +54,91 @@ var (
 	blockNames   = map[string]bool{"if": true, "foreach": true, "while": true, "function": true, "macro": true, "block": true}
 )
 
-type parser struct {
+// code is a file's commands, up to any mistake.
+type code struct {
 	document *nvcc.Document
-	at       int
-	broken   bool
+	body     []*command
+	// mistake is "" for a file that is well formed.
+	mistake   string
+	mistakeAt int
 }
 
-// parse returns a file's commands, and whether all of it is well formed.
-func parse(document *nvcc.Document) ([]*command, bool) {
-	p := &parser{document: document}
-	body, stray := p.block(0)
-	return body, !p.broken && stray == nil
+// reportBroken reports the file's mistake, and whether it has one.
+func (c code) reportBroken(files *plan.Files) bool {
+	if c.mistake != "" {
+		files.Broken(c.document, c.mistakeAt, c.mistake)
+	}
+	return c.mistake != ""
+}
+
+type parser struct {
+	code
+	at int
+}
+
+func parse(document *nvcc.Document) code {
+	p := &parser{code: code{document: document}}
+	var stray *command
+	if p.body, stray = p.block(0); stray != nil {
+		p.fail(stray.Start, "this "+stray.name+"() belongs to no block")
+	}
+	return p.code
+}
+
+// fail keeps the first mistake, after which nothing more is read.
+func (p *parser) fail(offset int, cause string) {
+	if p.mistake == "" {
+		p.mistake, p.mistakeAt = cause, offset
+	}
 }
 
 // block reads commands up to the one that ends or divides the enclosing block, which it also returns.
 func (p *parser) block(depth int) (body []*command, closer *command) {
-	p.broken = p.broken || depth > maxNesting
+	if depth > plan.MaxNesting {
+		p.fail(p.at, fmt.Sprintf("its blocks nest deeper than the limit of %d", plan.MaxNesting))
+	}
 	for c := p.command(); c != nil; c = p.command() {
 		if name, ends := strings.CutPrefix(c.name, "end"); ends && blockNames[name] || c.name == "else" || c.name == "elseif" {
 			return body, c
 		}
-		body = append(body, c)
-		for branch := c; blockNames[c.name]; branch = branch.next {
-			branch.body, closer = p.block(depth + 1)
-			if closer == nil || c.name != "if" || !strings.HasPrefix(closer.name, "else") {
-				p.broken = p.broken || closer == nil || closer.name != "end"+c.name
-				break
-			}
-			branch.next = closer
+		if body = append(body, c); blockNames[c.name] {
+			p.branches(c, depth)
 		}
 	}
 	return body, nil
 }
 
+// branches reads the body of a command that opens a block, and those of an if's further branches.
+func (p *parser) branches(opener *command, depth int) {
+	var closer *command
+	for branch := opener; ; branch = branch.next {
+		branch.body, closer = p.block(depth + 1)
+		if closer == nil || opener.name != "if" || !strings.HasPrefix(closer.name, "else") {
+			break
+		}
+		branch.next = closer
+	}
+	if closer == nil || closer.name != "end"+opener.name {
+		p.fail(opener.Start, fmt.Sprintf("this %s() has no end%[1]s()", opener.name))
+	}
+}
+
 func (p *parser) command() *command {
 	text := p.document.Text
-	if p.skipBlank(); p.broken || p.at >= len(text) {
+	if p.skipBlank(); p.mistake != "" || p.at >= len(text) {
 		return nil
 	}
-	match := commandStart.FindStringSubmatch(text[p.at:min(len(text), p.at+256)])
-	if p.broken = match == nil; p.broken {
+	match := commandStart.FindStringSubmatch(text[p.at:min(len(text), p.at+maxOpening)])
+	if match == nil {
+		line, _, _ := strings.Cut(text[p.at:], "\n")
+		p.fail(p.at, fmt.Sprintf("%.20q does not start a command", strings.TrimRight(line, "\r")))
 		return nil
 	}
 	c := &command{name: strings.ToLower(match[1]), document: p.document, Span: source.Span{Start: p.at}}
 	p.at += len(match[0])
 	for depth := 1; ; {
 		if p.skipBlank(); p.at >= len(text) {
-			p.broken = true
+			p.fail(c.Start, "a bracket or a quote in this "+c.name+"() is never closed")
 			return nil
 		}
 		switch text[p.at] {
@@ -105,7 +151,7 @@ func (p *parser) command() *command {
 			continue
 		}
 		if p.at++; depth == 0 {
-			c.End = p.at
+			c.End, c.firstLineEnd = p.at, min(p.at, p.document.Lines.Span(p.document.Lines.Line(c.Start)).End)
 			return c
 		}
 		c.args = append(c.args, argument{Span: source.Span{Start: p.at - 1, End: p.at}})
@@ -138,7 +184,7 @@ func (p *parser) bracket() (source.Span, bool) {
 	if p.at >= len(text) || text[p.at] != '[' {
 		return source.Span{}, false
 	}
-	open := bracketOpen.FindString(text[p.at:min(len(text), p.at+64)])
+	open := bracketOpen.FindString(text[p.at:min(len(text), p.at+maxOpening)])
 	if open == "" {
 		return source.Span{}, false
 	}

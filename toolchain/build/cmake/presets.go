@@ -2,15 +2,13 @@ package cmake
 
 import (
 	"cmp"
-	"fmt"
 	"path/filepath"
 	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/tailscale/hujson"
 
-	"cudalens/shared/finding"
+	"cudalens/shared/config"
 	"cudalens/shared/source"
 	"cudalens/toolchain/build/plan"
 	"cudalens/toolchain/nvcc"
@@ -19,7 +17,6 @@ import (
 const (
 	maxConfigurations = 8
 	maxPresetFiles    = 32
-	maxPresetNesting  = 10000
 )
 
 // node is a JSON value in a presets file.
@@ -53,7 +50,7 @@ func (n node) elements() []node {
 
 func (n node) text() plan.Text {
 	if literal, ok := n.Value.Value.(hujson.Literal); ok && literal.Kind() != 'n' {
-		return plan.Written(literal.String(), n.document.Path, n.StartOffset+1)
+		return plan.Written(literal.String(), n.document, n.StartOffset+1)
 	}
 	if _, ok := n.Value.Value.(*hujson.Object); ok {
 		return n.members()["value"].text()
@@ -94,21 +91,14 @@ func (r *Reader) presets(root string) []configuration {
 	return list[:min(len(list), maxConfigurations)]
 }
 
-var syntaxErrorLine = regexp.MustCompile(`line (\d+), column (\d+): (.*)`)
-
 func (r *Reader) presetFile(path string) node {
-	document := r.files.Read(path)
-	if document == nil || strings.Count(document.Text, "[")+strings.Count(document.Text, "{") > maxPresetNesting {
+	document := r.files.Follow(path, source.Location{Path: path})
+	if document == nil {
 		return node{}
 	}
-	value, err := hujson.Parse([]byte(document.Text + "\n"))
-	if err != nil {
-		place, cause := finding.Place{File: path, Line: 1, Column: 1}, err.Error()
-		if match := syntaxErrorLine.FindStringSubmatch(cause); match != nil {
-			_, _ = fmt.Sscan(match[1]+" "+match[2], &place.Line, &place.Column)
-			cause = match[3]
-		}
-		r.files.Unreadable(place, "These presets are ignored until the JSON is corrected: "+cause+".")
+	value, broken := config.ParseJSON([]byte(document.Text))
+	if broken != nil {
+		r.files.Broken(document, document.Lines.Offset(broken.Line-1, broken.Column-1, source.UTF8), broken.Cause)
 		return node{}
 	}
 	return node{value, document}

@@ -153,7 +153,7 @@ func (e *evaluator) absolute(property string, args arguments) arguments {
 	paths := items(args.list())
 	depth := 0
 	for i, path := range paths {
-		if text := path.String(); depth == 0 && known(path) && !strings.HasPrefix(text, "/") && !strings.HasPrefix(text, "$<") {
+		if text := path.String(); depth == 0 && path.Known() && !strings.HasPrefix(text, "/") && !strings.HasPrefix(text, "$<") {
 			paths[i] = plan.Concat(plan.Plain(e.directory.path+"/"), path)
 		}
 		depth += strings.Count(path.String(), "$<") - strings.Count(path.String(), ">")
@@ -190,7 +190,7 @@ func (e *evaluator) extend(t *target, property string, values ...plan.Text) {
 		more = more.Maybe()
 	}
 	t.properties[property] = appended(t.properties[property], more)
-	e.spend(t.properties[property].Size())
+	e.Spend(t.properties[property].Size())
 }
 
 func (e *evaluator) extendDirectory(property string, values ...plan.Text) {
@@ -238,6 +238,6 @@ func (e *evaluator) setProperty(ofTargets bool, subjects arguments, name string,
 			updated = plan.Either(old, updated, ";")
 		}
 		owner[name] = updated
-		e.spend(updated.Size() + commandCost)
+		e.Spend(updated.Size() + plan.StatementCost)
 	}
 }

@@ -48,10 +48,11 @@ type change struct {
 func (e *evaluator) assign(s *scope, name string, v value) {
 	e.buildTypeMatters = e.buildTypeMatters || name == buildType
 	if e.branch != s.branch {
-		e.spend(argumentCost)
+		e.Spend(plan.ItemCost)
 		old, present := s.variables[name]
 		e.journal = append(e.journal, change{slot{s, name}, old, present})
 	}
+	e.Keep(v.Text)
 	s.variables[name] = v
 }
 
@@ -119,7 +120,7 @@ func (e *evaluator) merge(s slot, outcomes []map[slot]value) (merged value) {
 		}
 		merged = v
 	}
-	e.spend(merged.Size())
+	e.Spend(merged.Size())
 	return merged
 }
 
@@ -132,11 +133,19 @@ var (
 
 // unknowable reports whether a variable that we never saw set may have a value all the same.
 func (e *evaluator) unknowable(name string) bool {
-	if strings.HasPrefix(name, directoryPrefix) {
-		return false
+	kind, seen := e.names[name]
+	if !seen {
+		kind.byTools, kind.byProjects = setByTools.MatchString(name), setByProjects.MatchString(name) || strings.HasPrefix(name, directoryPrefix)
+		kind.prefix, _, _ = strings.Cut(strings.ToUpper(name), "_")
+		e.names[name] = kind
 	}
-	prefix, _, _ := strings.Cut(strings.ToUpper(name), "_")
-	return (e.packages[prefix] && !strings.Contains(name, "NVCC_FLAGS") || setByTools.MatchString(name)) && !setByProjects.MatchString(name)
+	return (e.packages[kind.prefix] && !strings.Contains(name, "NVCC_FLAGS") || kind.byTools) && !kind.byProjects
+}
+
+// nameKind is what a variable's name says about who sets it.
+type nameKind struct {
+	prefix              string
+	byTools, byProjects bool
 }
 
 func (e *evaluator) lookup(name string) value {
@@ -173,12 +182,14 @@ func (e *evaluator) expand(document *nvcc.Document, arg argument) plan.Text {
 	}
 	for i := arg.Start; i < arg.End; i = max(i+1, start) {
 		switch rest := text[i:]; {
+		case strings.HasPrefix(rest, "\\\r\n"):
+			emit(i, plan.Text{}, i+3)
 		case rest[0] == '\\' && len(rest) > 1:
 			replacement, special := escapes[rest[1]]
 			if !special {
 				replacement = rest[1:2]
 			}
-			emit(i, plan.Written(replacement, document.Path, i+1), i+2)
+			emit(i, plan.Written(replacement, document, i+1), i+2)
 		case strings.HasPrefix(rest, "${"), strings.HasPrefix(rest, "$ENV{"), strings.HasPrefix(rest, "$CACHE{"):
 			emit(i, plan.Text{}, i+strings.IndexByte(rest, '{')+1)
 			levels = append(levels, level{environment: rest[1] == 'E'})
@@ -194,26 +205,37 @@ func (e *evaluator) expand(document *nvcc.Document, arg argument) plan.Text {
 	}
 	emit(arg.End, plan.Text{}, arg.End)
 	result := plan.Concat(levels[0].parts...)
-	e.spend(result.Size())
+	e.Spend(result.Size())
 	return result
 }
 
-var escapes = map[byte]string{'n': "\n", 't': "\t", 'r': "\r", '\n': "", '\r': " "}
+var escapes = map[byte]string{'n': "\n", 't': "\t", 'r': "\r", '\n': ""}
 
 // arguments is what a command is called with.
 type arguments []plan.Text
 
 func (e *evaluator) arguments(c *command) arguments {
-	var args arguments
+	args := make(arguments, 0, len(c.args))
 	for _, arg := range c.args {
-		if text := e.expand(c.document, arg); arg.quoting == unquoted {
-			args = append(args, items(text)...)
-		} else {
+		if !e.Spend(plan.ItemCost) {
+			return nil
+		}
+		switch text := e.expand(c.document, arg); {
+		case arg.quoting == unquoted && strings.Contains(text.String(), ";"):
+			args = append(args, e.items(text)...)
+		case arg.quoting != unquoted || text.Len() > 0:
 			args = append(args, text)
 		}
 	}
-	e.spend(len(args) * argumentCost)
 	return args
+}
+
+// items splits a list, at a cost.
+func (e *evaluator) items(list plan.Text) arguments {
+	if !e.Spend(strings.Count(list.String(), ";") * plan.ItemCost) {
+		return nil
+	}
+	return items(list)
 }
 
 func items(list plan.Text) arguments {
@@ -254,5 +276,3 @@ func appended(list plan.Text, more ...plan.Text) plan.Text {
 	}
 	return append(arguments{list}, more...).list()
 }
-
-func known(text plan.Text) bool { return !strings.Contains(text.String(), nvcc.Unknown) }

@@ -8,6 +8,7 @@ import (
 
 	"cudalens/shared/source"
 	"cudalens/toolchain/build/plan"
+	"cudalens/toolchain/nvcc"
 )
 
 // assignment is one line that sets a variable.
@@ -24,21 +25,6 @@ type rule struct {
 	stemPattern string
 	recipe      []plan.Text
 	line        plan.Text
-}
-
-// state is that of one level of conditionals, ordered so that the minimum over all levels decides.
-type state int
-
-const (
-	skipping state = iota
-	undecided
-	active
-)
-
-type conditional struct {
-	current, taken state
-	// test is the condition, if a user can change its outcome.
-	test string
 }
 
 // logicalLines joins continued lines.
@@ -87,14 +73,17 @@ var (
 )
 
 func (m *makefile) read(text plan.Text) {
-	if m.depth++; m.depth > maxDepth {
-		m.work = maxWork
+	m.Enter()
+	defer m.Leave()
+	if !m.spend(strings.Count(text.String(), "\n") * plan.StatementCost) {
+		return
 	}
-	defer func() { m.depth-- }()
 	var current *rule
-	lines := logicalLines(text)
-	for i := 0; i < len(lines) && m.spend(lines[i].Size()); i++ {
-		line := lines[i]
+	for lines := logicalLines(text); len(lines) > 0 && m.spend(lines[0].Size()); lines = lines[1:] {
+		line := lines[0]
+		if at := line.Location(); at.Path != "" {
+			m.At = at
+		}
 		if m.state() == undecided {
 			line = line.Maybe()
 		}
@@ -106,22 +95,15 @@ func (m *makefile) read(text plan.Text) {
 			continue
 		}
 		line, _, _ = cutOutside(line, "#")
-		line = line.Trim()
-		statement := line.From(len(modifiers.FindString(line.String())))
+		statement := line.Trim()
+		statement = statement.From(len(modifiers.FindString(statement.String())))
 		name := strings.TrimRight(directive.FindString(statement.String()), " \t(")
 		switch rest := statement.From(len(name)).Trim(); {
 		case name == "define":
-			length := slices.IndexFunc(lines[i:], func(l plan.Text) bool { return strings.HasPrefix(strings.TrimSpace(l.String()), "endef") })
-			if length < 0 {
-				return
-			}
-			if m.state() != skipping {
-				m.assign(m.variables, assignment{name: strings.TrimRight(rest.String(), " :=+?"), operator: "=", value: plan.Join(lines[i+1:i+length], "\n")})
-			}
-			i += length
+			lines = m.define(rest, lines)
 		case strings.HasPrefix(name, "if"), name == "else", name == "endif":
 			m.branch(name, rest)
-		case m.state() == skipping || line.Len() == 0:
+		case m.state() == skipping || statement.Len() == 0:
 			m.noteSwitch(line)
 		case name == "vpath":
 			if fields := strings.FieldsFunc(m.expand(rest, nil).String(), isPathSeparator); len(fields) > 1 {
@@ -129,76 +111,45 @@ func (m *makefile) read(text plan.Text) {
 			}
 		case name != "":
 			m.include(rest, name == "include")
+		case current != nil && m.lacksTab(line):
+			m.broken(m.At, "this recipe line must start with a tab")
 		default:
 			current = m.statement(statement)
 		}
 	}
 }
 
+// define reads the block that opens on the first line, and returns the lines from its last.
+func (m *makefile) define(name plan.Text, lines []plan.Text) []plan.Text {
+	end := slices.IndexFunc(lines, func(line plan.Text) bool { return strings.HasPrefix(strings.TrimSpace(line.String()), "endef") })
+	if end < 0 {
+		m.broken(m.At, "this define has no endef")
+		return lines[len(lines)-1:]
+	}
+	if m.state() != skipping {
+		m.assign(m.variables, assignment{name: strings.TrimRight(name.String(), " :=+?"), operator: "=", value: plan.Join(lines[1:end], "\n")})
+	}
+	return lines[end:]
+}
+
+// compilerCall matches a program, or a variable that may name one, and the start of its first argument.
+var compilerCall = regexp.MustCompile(`^[ \x{a0}]*@?([\w/.+-]+|\$[({]\w+[)}])[ \t]+[^\s:=+?!]`)
+
+// lacksTab recognises a compiler's command whose tab an editor has turned into spaces.
+func (m *makefile) lacksTab(line plan.Text) bool {
+	match := compilerCall.FindStringSubmatch(line.String())
+	return match != nil && indexOutside(line.String(), ":") < 0 && slices.ContainsFunc(strings.Fields(m.expand(plan.Plain(match[1]), nil).String()), nvcc.IsCompiler)
+}
+
+// broken reports a mistake at which make itself would stop.
+func (m *makefile) broken(at source.Location, cause string) {
+	m.lost = true
+	if document := m.files.Read(at.Path); document != nil && m.Spend(len(document.Text)) && plan.MentionsCUDA(document) {
+		m.files.Broken(document, at.Start, cause)
+	}
+}
+
 func isPathSeparator(r rune) bool { return r == ' ' || r == ':' || r == '\t' }
-
-func (m *makefile) state() state {
-	result := active
-	for _, c := range m.conditionals {
-		result = min(result, c.current)
-	}
-	return result
-}
-
-func (m *makefile) branch(name string, rest plan.Text) {
-	if strings.HasPrefix(name, "if") {
-		if len(m.conditionals) > maxDepth {
-			m.work = maxWork
-		}
-		outcome := m.test(name, rest)
-		m.conditionals = append(m.conditionals, conditional{outcome, outcome, "`" + name + " " + rest.String() + "` holds"})
-		return
-	}
-	if len(m.conditionals) == 0 {
-		return
-	}
-	top := &m.conditionals[len(m.conditionals)-1]
-	if name == "endif" {
-		m.conditionals = m.conditionals[:len(m.conditionals)-1]
-		return
-	}
-	outcome := active
-	top.test = strings.Replace(top.test, "` holds", "` does not hold", 1)
-	if chained := strings.TrimRight(directive.FindString(rest.String()), " \t("); chained != "" {
-		outcome, top.test = m.test(chained, rest.From(len(chained)).Trim()), "`"+rest.String()+"` holds"
-	}
-	top.current, top.taken = min(outcome, active-top.taken), max(top.taken, outcome)
-}
-
-func (m *makefile) test(name string, rest plan.Text) state {
-	var left, right plan.Text
-	switch fields := rest.Fields(); {
-	case strings.HasSuffix(name, "def"):
-		left = m.lookup(m.expand(rest, nil).String(), nil).value
-	case strings.HasPrefix(rest.String(), "("):
-		left, right, _ = cutOutside(rest.Slice(1, rest.Len()-1), ",")
-		left, right = m.expand(left, nil), m.expand(right, nil)
-	case len(fields) == 2:
-		left, right = m.expand(fields[0].Slice(1, fields[0].Len()-1), nil), m.expand(fields[1].Slice(1, fields[1].Len()-1), nil)
-	default:
-		return undecided
-	}
-	switch {
-	case !left.Certain() || !right.Certain():
-		return undecided
-	case (left.Trim().String() == right.Trim().String()) == (name == "ifeq" || name == "ifndef"):
-		return active
-	}
-	return skipping
-}
-
-// noteSwitch remembers a -G that is skipped, since the user may well run make so that it is not.
-func (m *makefile) noteSwitch(line plan.Text) {
-	at := slices.IndexFunc(m.conditionals, func(c conditional) bool { return c.current == skipping })
-	if flag := debugFlag.FindStringSubmatchIndex(line.String()); at >= 0 && flag != nil {
-		m.toggle = &plan.Switch{At: line.Slice(flag[2], flag[3]).Location(), Condition: m.conditionals[at].test}
-	}
-}
 
 func (m *makefile) include(names plan.Text, required bool) {
 	for _, name := range m.expand(names, nil).Fields() {
@@ -206,15 +157,15 @@ func (m *makefile) include(names plan.Text, required bool) {
 			continue
 		}
 		paths := m.wildcard(name.String())
-		m.lost = m.lost || !known(name) || required && len(paths) == 0
+		m.lost = m.lost || !name.Known() || required && len(paths) == 0
 		for _, path := range paths {
-			m.readFile(source.Canonical(source.Resolve(m.dir, path)))
+			m.readFile(source.Resolve(m.dir, path))
 		}
 	}
 }
 
 func (m *makefile) readFile(path string) {
-	document := m.files.Read(path)
+	document := m.files.Follow(path, m.At)
 	if document == nil {
 		m.lost = true
 		return
@@ -239,6 +190,7 @@ func (m *makefile) statement(line plan.Text) *rule {
 	tail = tail.From(tail.Len() - len(strings.TrimLeft(tail.String(), ": \t")))
 	tail, inline, hasInline := cutOutside(tail, ";")
 	if a, ok := m.assignment(tail.From(len(modifiers.FindString(tail.String())))); ok {
+		m.spend(len(r.targets) * plan.ItemCost)
 		for _, a.target = range r.targets {
 			m.specific = append(m.specific, a)
 		}
@@ -266,7 +218,9 @@ func (m *makefile) assignment(line plan.Text) (assignment, bool) {
 
 func (m *makefile) names(text plan.Text) (names []string) {
 	for name := range strings.FieldsSeq(m.expand(text, nil).String()) {
-		names = append(names, filepath.Clean(name))
+		if m.spend(0) {
+			names = append(names, filepath.Clean(name))
+		}
 	}
 	return names
 }

@@ -1,22 +1,29 @@
 package plan
 
 import (
+	"errors"
+	"fmt"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
 )
 
-// maxShellNesting bounds the brackets in a script, since the shell parser recurses on each.
-const maxShellNesting = 1000
+// The shell parser recurses on each bracket and keyword, so a script is bounded. Linux hands no shell more than 128 KiB.
+const (
+	maxScript         = 256 << 10
+	maxScriptBrackets = 1000
+)
 
 // Commands returns the words of each simple command in a shell script. Expansions are unknown, and a broken script has no commands.
-func Commands(script Text) [][]Text {
-	if strings.Count(script.value, "(")+strings.Count(script.value, "{") > maxShellNesting {
-		return nil
+func Commands(script Text) ([][]Text, error) {
+	if script.Len() > maxScript || strings.Count(script.value, "(")+strings.Count(script.value, "{") > maxScriptBrackets {
+		return nil, fmt.Errorf("it passes the limit of %d KiB or %d brackets", maxScript>>10, maxScriptBrackets)
 	}
 	file, err := syntax.NewParser().Parse(strings.NewReader(script.value), "")
-	if err != nil {
-		return nil
+	if broken, ok := errors.AsType[syntax.ParseError](err); ok {
+		return nil, errors.New(broken.Text)
+	} else if err != nil {
+		return nil, err
 	}
 	var commands [][]Text
 	syntax.Walk(file, func(node syntax.Node) bool {
@@ -36,7 +43,7 @@ func Commands(script Text) [][]Text {
 		commands = append(commands, words)
 		return false
 	})
-	return commands
+	return commands, nil
 }
 
 // ShellWords splits a string of flags as a shell would.
@@ -44,7 +51,7 @@ func ShellWords(flags Text) []Text {
 	if !strings.ContainsAny(flags.value, "\"'\\$`") {
 		return flags.Fields()
 	}
-	if commands := Commands(Concat(Plain("flags "), flags)); len(commands) == 1 {
+	if commands, _ := Commands(Concat(Plain("flags "), flags)); len(commands) == 1 {
 		return commands[0][1:]
 	}
 	return []Text{Unknown}

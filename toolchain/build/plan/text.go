@@ -13,7 +13,7 @@ import (
 const (
 	// MaxText is the largest Size that a build file's variable may reach. Anything larger becomes unknown.
 	MaxText = 2 << 20
-	runSize = 40
+	runSize = 24
 	// maxAlternatives is the most text that is kept of what a variable may or may not hold.
 	maxAlternatives = 2048
 )
@@ -21,34 +21,45 @@ const (
 // Text is an immutable string whose every byte remembers where it was written and whether it is certain to be there.
 type Text struct {
 	value string
-	runs  []run
+	// runs are shared with the text that this one was cut from, and count from its start, which is base bytes earlier.
+	runs []run
+	base int32
 }
 
 // run is a stretch of a Text, from start to the next run, that was copied from one place.
 type run struct {
-	start  int
-	path   string
-	offset int
-	maybe  bool
+	document      *nvcc.Document
+	start, offset int32
+	maybe         bool
 }
 
-// Unknown is text that cannot be known without running the build.
-var Unknown = Plain(nvcc.Unknown)
+var (
+	nowhere = []run{{}}
+	// Unknown is text that cannot be known without running the build.
+	Unknown = Plain(nvcc.Unknown)
+	// Oversized is the unknown text that stands for one above MaxText.
+	Oversized = Text{value: nvcc.Unknown, runs: []run{{}}}
+)
 
 // Plain is text that was written nowhere.
-func Plain(value string) Text { return Written(value, "", 0) }
-
-// Written is text that stands for what begins at an offset in a file.
-func Written(value, path string, offset int) Text {
+func Plain(value string) Text {
 	if value == "" {
 		return Text{}
 	}
-	return Text{value, []run{{0, path, offset, false}}}
+	return Text{value: value, runs: nowhere}
+}
+
+// Written is text that stands for what begins at an offset in a document.
+func Written(value string, document *nvcc.Document, offset int) Text {
+	if value == "" {
+		return Text{}
+	}
+	return Text{value: value, runs: []run{{document: document, offset: int32(offset)}}}
 }
 
 // Cut is a span of a document.
 func Cut(document *nvcc.Document, start, end int) Text {
-	return Written(document.Text[start:end], document.Path, start)
+	return Written(document.Text[start:end], document, start)
 }
 
 func (t Text) String() string { return t.value }
@@ -59,9 +70,14 @@ func (t Text) Len() int { return len(t.value) }
 // Size is about how much memory the text takes, which is also what it costs to copy.
 func (t Text) Size() int { return len(t.value) + len(t.runs)*runSize }
 
+// Known reports whether no part of the text is unknown.
+func (t Text) Known() bool { return !strings.Contains(t.value, nvcc.Unknown) }
+
 // Certain reports whether the text is exactly what the build would have.
-func (t Text) Certain() bool {
-	return !strings.Contains(t.value, nvcc.Unknown) && !slices.ContainsFunc(t.runs, func(r run) bool { return r.maybe })
+func (t Text) Certain() bool { return t.Known() && !t.conditional() }
+
+func (t Text) conditional() bool {
+	return slices.ContainsFunc(t.runs, func(r run) bool { return r.maybe })
 }
 
 // Maybe marks the text as present only under an undecided condition.
@@ -73,25 +89,26 @@ func (t Text) Maybe() Text {
 	return t
 }
 
+// run returns one of the runs, counted from the start of this text.
+func (t Text) run(i int) run {
+	r := t.runs[i]
+	r.offset += max(0, t.base-r.start)
+	r.start = max(0, r.start-t.base)
+	return r
+}
+
 // Slice returns the bytes from start to end.
 func (t Text) Slice(start, end int) Text {
 	if start >= end {
 		return Text{}
 	}
-	if end-start == t.Len() {
-		return t
+	from, to := t.base+int32(start), t.base+int32(end)
+	first := sort.Search(len(t.runs), func(i int) bool { return t.runs[i].start > from }) - 1
+	last := first + 1
+	for last < len(t.runs) && t.runs[last].start < to {
+		last++
 	}
-	result := Text{value: t.value[start:end]}
-	first := sort.Search(len(t.runs), func(i int) bool { return t.runs[i].start > start }) - 1
-	for _, r := range t.runs[first:] {
-		if r.start >= end {
-			break
-		}
-		r.offset += max(0, start-r.start)
-		r.start = max(0, r.start-start)
-		result.runs = append(result.runs, r)
-	}
-	return result
+	return Text{t.value[start:end], t.runs[first:last], from}
 }
 
 // From returns the bytes from start on.
@@ -105,28 +122,29 @@ func Join(parts []Text, separator string) Text {
 	if len(parts) == 1 {
 		return parts[0]
 	}
-	var value strings.Builder
 	size, count := 0, 0
 	for _, part := range parts {
 		size, count = size+len(separator)+part.Len(), count+len(part.runs)+min(1, len(separator))
 	}
 	if size+count*runSize > MaxText {
-		return Unknown
+		return Oversized
 	}
-	runs := make([]run, 0, count)
+	var value strings.Builder
 	value.Grow(size)
+	runs := make([]run, 0, count)
 	for i, part := range parts {
 		if i > 0 && separator != "" {
-			runs = append(runs, run{start: value.Len()})
+			runs = append(runs, run{start: int32(value.Len())})
 			value.WriteString(separator)
 		}
-		for _, r := range part.runs {
-			r.start += value.Len()
+		for j := range part.runs {
+			r := part.run(j)
+			r.start += int32(value.Len())
 			runs = append(runs, r)
 		}
 		value.WriteString(part.value)
 	}
-	return Text{value.String(), runs}
+	return Text{value: value.String(), runs: runs}
 }
 
 // Split cuts the text at each separator, keeping empty parts.
@@ -161,30 +179,33 @@ func (t Text) Trim() Text {
 // Location is where the text's first written stretch stands.
 func (t Text) Location() source.Location {
 	var at source.Location
-	for i, r := range t.runs {
-		end := t.Len()
+	for i := range t.runs {
+		r, end := t.run(i), t.Len()
 		if i+1 < len(t.runs) {
-			end = t.runs[i+1].start
+			end = int(t.run(i + 1).start)
 		}
 		// A gap of a byte or two is a quote or a backslash that was removed.
-		if gap := r.offset - at.End; at.Path == "" {
-			at = source.Location{Path: r.path, Span: source.Span{Start: r.offset}}
-		} else if r.path != at.Path || gap < 0 || gap > 2 {
-			break
+		switch gap := int(r.offset) - at.End; {
+		case at.Path == "" && r.document == nil:
+			continue
+		case at.Path == "":
+			at.Path, at.Start = r.document.Path, int(r.offset)
+		case r.document == nil || r.document.Path != at.Path || gap < 0 || gap > 2:
+			return at
 		}
-		at.End = r.offset + end - r.start
+		at.End = int(r.offset-r.start) + end
 	}
 	return at
 }
 
 // Word turns the text into one argument of a command.
 func (t Text) Word() nvcc.Word {
-	return nvcc.Word{Text: t.value, At: t.Location(), Maybe: slices.ContainsFunc(t.runs, func(r run) bool { return r.maybe })}
+	return nvcc.Word{Text: t.value, At: t.Location(), Maybe: t.conditional()}
 }
 
 // Words turns texts into arguments, dropping the empty ones.
 func Words(texts []Text) []nvcc.Word {
-	var words []nvcc.Word
+	words := make([]nvcc.Word, 0, len(texts))
 	for _, text := range texts {
 		if text.Len() > 0 {
 			words = append(words, text.Word())

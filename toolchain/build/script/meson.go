@@ -22,47 +22,48 @@ type meson struct {
 	options   []plan.Text
 	arguments *value
 	entered   map[string]bool
-	steps     []plan.Step
+	// blocks counts the lines so far, which gives each conditional block a number of its own.
+	blocks int
+	steps  []plan.Step
 }
 
 // ReadMeson returns the CUDA compilations of the project that starts at a meson.build, in its default build type.
 func ReadMeson(files *plan.Files, path string) []plan.Step {
-	m := &meson{interpreter: &interpreter{files: files, variables: map[string]*value{}}, arguments: &value{isList: true}, entered: map[string]bool{}}
+	m := &meson{interpreter: &interpreter{Budget: files.NewBudget(path), files: files, variables: map[string]*value{}}, arguments: &value{isList: true}, entered: map[string]bool{}}
 	m.function = m.builtin
-	if m.run(path, true); m.work > maxWork {
+	if m.run(path, true); m.Exhausted() {
 		return nil
 	}
 	return m.steps
 }
 
 func (m *meson) run(path string, top bool) {
-	document := m.files.Read(path)
-	if document == nil || m.entered[path] {
+	document := m.files.Follow(path, m.At)
+	if document == nil || m.entered[document.Path] {
 		return
 	}
-	m.entered[path] = true
-	tokens, whole := tokenize(document, "#")
+	m.entered[document.Path] = true
+	tokens, whole := tokenize(m.files, document, "#")
 	lines := split(tokens, "\n")
 	if !whole || len(lines) == 0 || top && lines[0][0].text != "project" {
 		return
 	}
-	outer, blocks := m.document, []int{m.block}
-	m.document = document
+	outer, outerDir, open := m.document, m.dir, []int{m.block}
+	m.document, m.dir = document, filepath.Dir(path)
 	for _, line := range lines {
-		switch line[0].text {
+		switch m.blocks++; line[0].text {
 		case "if", "foreach":
-			blocks = append(blocks, m.work+1)
+			open = append(open, m.blocks)
 		case "elif", "else":
-			blocks[len(blocks)-1] = m.work + 1
+			open[len(open)-1] = m.blocks
 		case "endif", "endforeach":
-			blocks = blocks[:max(1, len(blocks)-1)]
+			open = open[:max(1, len(open)-1)]
 		default:
-			m.block = blocks[len(blocks)-1]
+			m.block = open[len(open)-1]
 			m.statement(line)
 		}
-		m.work++
 	}
-	m.document, m.block = outer, blocks[0]
+	m.document, m.dir, m.block = outer, outerDir, open[0]
 }
 
 func (m *meson) builtin(c call) *value {
@@ -70,7 +71,7 @@ func (m *meson) builtin(c call) *value {
 	case "project":
 		m.options = m.optionList(c.named["default_options"])
 	case "subdir":
-		m.run(source.Canonical(filepath.Join(m.dir(), c.argument(0, "").String(), "meson.build")), false)
+		m.run(filepath.Join(m.dir, c.argument(0, "").String(), "meson.build"), false)
 	case "add_project_arguments", "add_global_arguments":
 		if languages := c.named["language"].String(); strings.Contains(languages, "cuda") || strings.Contains(languages, nvcc.Unknown) {
 			for _, argument := range c.positional {
@@ -100,7 +101,7 @@ func (m *meson) builtin(c call) *value {
 func (m *meson) paths(values ...*value) (paths []plan.Text) {
 	for _, v := range values {
 		for _, path := range v.texts() {
-			paths = append(paths, plan.Plain(source.Resolve(m.dir(), path.String())))
+			paths = append(paths, plan.Plain(source.Resolve(m.dir, path.String())))
 		}
 	}
 	return paths
@@ -118,6 +119,7 @@ func (m *meson) optionList(options *value) []plan.Text {
 }
 
 func (m *meson) target(c call) {
+	m.Spend(m.arguments.size() + len(m.options)*plan.ItemCost)
 	options := map[string]plan.Text{}
 	for _, option := range slices.Concat(m.options, m.optionList(c.named["override_options"])) {
 		name, _, _ := strings.Cut(option.String(), "=")
@@ -125,7 +127,7 @@ func (m *meson) target(c call) {
 	}
 	buildType := cmp.Or(options["buildtype"].String(), "debug")
 	implied, usual := mesonBuildTypes[buildType]
-	words := nvcc.Words(append([]string{"nvcc", "-I" + m.dir()}, implied...)...)
+	words := nvcc.Words(append([]string{"nvcc", "-I" + m.dir}, implied...)...)
 	if !usual || options["optimization"].Len()+options["debug"].Len()+options[nvcc.Unknown].Len() > 0 || c.named["kwargs"] != nil {
 		words = nvcc.Words("nvcc", nvcc.Unknown)
 	}
@@ -154,9 +156,9 @@ func (m *meson) target(c call) {
 		return []finding.Fix{addition.Fix("target "+name, insertion(c.document, c.brackets, "cuda_args: ["+quoted(c.document, addition.Flags...)+"]"))}
 	}
 	for _, file := range m.paths(append(c.positional[min(1, len(c.positional)):], c.named["sources"])...) {
-		if m.work += len(words); source.KindOf(file.String()) == source.CUDASource && !strings.Contains(file.String(), nvcc.Unknown) && m.work < maxWork {
+		if source.KindOf(file.String()) == source.CUDASource && !strings.Contains(file.String(), nvcc.Unknown) && m.Spend(stepCost(words)) {
 			m.steps = append(m.steps, plan.Step{
-				File: source.Canonical(file.String()), Words: slices.Concat(words, nvcc.Words("-c", file.String())), Dir: m.dir(),
+				File: source.Canonical(file.String()), Words: slices.Concat(words, nvcc.Words("-c", file.String())), Dir: m.dir,
 				System: "Meson", Target: name, Configuration: buildType, Origin: plan.At(c.document, c.start, c.brackets.Start), Add: add,
 			})
 		}

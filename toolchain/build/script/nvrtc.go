@@ -2,10 +2,8 @@ package script
 
 import (
 	"bytes"
-	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 
 	"cudalens/shared/finding"
@@ -34,7 +32,7 @@ func ReadNVRTC(document *nvcc.Document) (steps []plan.Step) {
 	if filepath.Ext(document.Path) == ".py" {
 		comment = "#"
 	}
-	tokens, _ := tokenize(document, comment)
+	tokens, _ := tokenize(plan.NewFiles(nil), document, comment)
 	flat := flatten(tokens)
 	lists := cppLists(document, flat)
 	if comment == "#" {
@@ -73,7 +71,7 @@ func namedFiles(document *nvcc.Document, flat []*token) (paths []string) {
 	for _, t := range flat {
 		if name := t.value.String(); source.KindOf(name) == source.CUDASource {
 			path := source.Canonical(source.Resolve(filepath.Dir(document.Path), name))
-			if _, err := os.Stat(path); err == nil && path != document.Path && !slices.Contains(paths, path) {
+			if source.Exists(path) && path != document.Path && !slices.Contains(paths, path) {
 				paths = append(paths, path)
 			}
 		}
@@ -82,7 +80,7 @@ func namedFiles(document *nvcc.Document, flat []*token) (paths []string) {
 }
 
 func pythonLists(document *nvcc.Document) (lists []optionList) {
-	_, calls := runPython(plan.NewFiles(nil), document, compileFunction, "RawKernel", "RawModule")
+	_, calls := runPython(plan.NewFiles(nil), document, document.Path, compileFunction, "RawKernel", "RawModule")
 	for _, c := range calls {
 		// CuPy hands its options to nvcc instead when asked to.
 		if options := c.argument(2, "options"); options != nil && c.named["backend"].String() != "nvcc" {
@@ -148,33 +146,4 @@ func cppArray(document *nvcc.Document, before []*token, name string) *value {
 		}
 	}
 	return unknown()
-}
-
-// addCounted adds flags to the list, and raises a count that the call gives as a number.
-func (l optionList) addCounted(document *nvcc.Document, flat []*token, addition plan.Addition) []finding.Fix {
-	fixes := l.add(addition, "the NVRTC options")
-	at := slices.IndexFunc(flat, func(t *token) bool { return t.Start >= l.at.End && t.text == "(" })
-	if len(fixes) == 0 || at < 1 || flat[at-1].text != compileFunction {
-		return fixes
-	}
-	args := split(flat[at].inside, ",")
-	if len(args) != 3 {
-		return nil
-	}
-	count := args[1][0]
-	written := document.Text[count.Start:args[1][len(args[1])-1].End]
-	fixedSize := strings.Contains(document.Lines.Text(document.Lines.Line(l.literal.Start)), strconv.Itoa(len(l.items))+"]") ||
-		strings.Contains(document.Lines.Text(document.Lines.Line(l.literal.Start)), "std::array")
-	switch {
-	case fixedSize:
-		return nil
-	case written == strconv.Itoa(len(l.items)):
-		fixes[0].Edits = append(fixes[0].Edits, document.Edit(count.Start, count.End, strconv.Itoa(len(l.items)+len(addition.Flags))))
-	case !strings.Contains(written, "size") && !strings.Contains(written, "len("):
-		return nil
-	}
-	if filepath.Ext(document.Path) == ".py" && strings.ContainsAny(document.Text[l.literal.Start+1:][:1], "bB") {
-		fixes[0].Edits[0].Text = strings.Replace(fixes[0].Edits[0].Text, quoted(document, addition.Flags...), "b"+quoted(document, addition.Flags...), 1)
-	}
-	return fixes
 }

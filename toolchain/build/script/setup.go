@@ -1,6 +1,7 @@
 package script
 
 import (
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -16,8 +17,11 @@ func ReadSetup(files *plan.Files, path string) (steps []plan.Step) {
 	if document == nil || !strings.Contains(document.Text, "Extension") {
 		return nil
 	}
-	in, extensions := runPython(files, document, "CUDAExtension", "Extension")
+	in, extensions := runPython(files, document, path, "CUDAExtension", "Extension")
 	for _, c := range extensions {
+		if !in.Spend(c.size()) {
+			return nil
+		}
 		// Without PyTorch's class, only a dictionary with an nvcc entry shows that nvcc is used.
 		if extra := c.named["extra_compile_args"]; c.name == "CUDAExtension" || extra != nil && extra.fields["nvcc"] != nil {
 			steps = append(steps, in.extensionSteps(c)...)
@@ -27,16 +31,19 @@ func ReadSetup(files *plan.Files, path string) (steps []plan.Step) {
 }
 
 // runPython follows a file and returns its calls of the named functions, whose lists then hold their final items.
-func runPython(files *plan.Files, document *nvcc.Document, names ...string) (*interpreter, []call) {
+func runPython(files *plan.Files, document *nvcc.Document, path string, names ...string) (*interpreter, []call) {
 	var calls []call
-	in := &interpreter{files: files, document: document, variables: map[string]*value{"__file__": scalar(plan.Plain(document.Path))}}
+	in := &interpreter{
+		Budget: files.NewBudget(path), files: files, document: document, dir: filepath.Dir(path),
+		variables: map[string]*value{"__file__": scalar(plan.Plain(path))},
+	}
 	in.function = func(c call) *value {
 		if slices.Contains(names, c.name) {
 			calls = append(calls, c)
 		}
 		return nil
 	}
-	tokens, whole := tokenize(document, "#")
+	tokens, whole := tokenize(files, document, "#")
 	if !whole {
 		return in, nil
 	}
@@ -55,7 +62,7 @@ func runPython(files *plan.Files, document *nvcc.Document, names ...string) (*in
 		}
 		in.statement(line)
 	}
-	if in.work > maxWork {
+	if in.Exhausted() {
 		return in, nil
 	}
 	return in, calls
@@ -93,12 +100,14 @@ func (in *interpreter) extensionSteps(c call) (steps []plan.Step) {
 		return flags.add(addition, subject)
 	}
 	for _, file := range c.argument(1, "sources").texts() {
-		if path := source.Resolve(in.dir(), file.String()); source.KindOf(path) == source.CUDASource && !strings.Contains(path, nvcc.Unknown) {
+		if path := source.Resolve(in.dir, file.String()); source.KindOf(path) == source.CUDASource && !strings.Contains(path, nvcc.Unknown) && in.Spend(stepCost(words)) {
 			steps = append(steps, plan.Step{
-				File: source.Canonical(path), Words: slices.Concat(words, nvcc.Words("-c", path)), Dir: in.dir(),
+				File: source.Canonical(path), Words: slices.Concat(words, nvcc.Words("-c", path)), Dir: in.dir,
 				System: "setup.py", Target: name, Origin: origin, Incomplete: true, Add: add,
 			})
 		}
 	}
 	return steps
 }
+
+func stepCost(words []nvcc.Word) int { return plan.FileCost + len(words)*plan.ItemCost }

@@ -3,6 +3,7 @@
 package script
 
 import (
+	"fmt"
 	"regexp"
 	"strings"
 
@@ -10,8 +11,6 @@ import (
 	"cudalens/toolchain/build/plan"
 	"cudalens/toolchain/nvcc"
 )
-
-const maxNesting = 200
 
 // token is a word, an operator, a string, or a pair of brackets with everything between them.
 type token struct {
@@ -33,18 +32,33 @@ type lexer struct {
 	at       int
 	// comment starts a comment that runs to the end of the line.
 	comment string
-	broken  bool
+	// mistake is the first bracket that does not match, if any, and mistakeAt its offset.
+	mistake   string
+	mistakeAt int
 }
 
-// tokenize reads a whole file. Outside brackets, each line ends in a "\n" token.
-func tokenize(document *nvcc.Document, comment string) ([]token, bool) {
+// tokenize reads a whole file. Outside brackets, each line ends in a "\n" token. A mistake goes to files, and makes whole false.
+func tokenize(files *plan.Files, document *nvcc.Document, comment string) (tokens []token, whole bool) {
 	l := &lexer{document: document, comment: comment}
-	tokens := l.tokens(0)
-	return tokens, !l.broken
+	if tokens = l.tokens(0); l.mistake != "" && plan.MentionsCUDA(document) {
+		files.Broken(document, l.mistakeAt, l.mistake)
+	}
+	return tokens, l.mistake == ""
+}
+
+func (l *lexer) fail(offset int, cause string) {
+	if l.mistake == "" {
+		l.mistake, l.mistakeAt = cause, offset
+	}
 }
 
 func (l *lexer) tokens(depth int) (tokens []token) {
-	for text := l.document.Text; l.at < len(text) && depth <= maxNesting; {
+	opening := l.at - 1
+	if depth > plan.MaxNesting {
+		l.fail(opening, fmt.Sprintf("its brackets nest deeper than the limit of %d", plan.MaxNesting))
+		l.at = len(l.document.Text)
+	}
+	for text := l.document.Text; l.at < len(text); {
 		rest, t := text[l.at:], token{Span: source.Span{Start: l.at}}
 		switch {
 		case strings.HasPrefix(rest, l.comment):
@@ -63,7 +77,7 @@ func (l *lexer) tokens(depth int) (tokens []token) {
 			if l.at++; depth > 0 {
 				return tokens
 			}
-			l.broken = true
+			l.fail(t.Start, "this "+rest[:1]+" closes no bracket")
 			continue
 		case strings.IndexByte("([{", rest[0]) >= 0:
 			l.at++
@@ -80,8 +94,9 @@ func (l *lexer) tokens(depth int) (tokens []token) {
 		t.End = l.at
 		tokens = append(tokens, t)
 	}
-	l.broken = l.broken || depth > 0
-	l.at = len(l.document.Text)
+	if depth > 0 {
+		l.fail(opening, "this bracket is never closed")
+	}
 	return tokens
 }
 
@@ -103,7 +118,12 @@ func (l *lexer) str(opening, quote string) plan.Text {
 	for ; l.at < len(text) && !strings.HasPrefix(text[l.at:], quote) && (text[l.at] != '\n' || len(quote) == 3); l.at++ {
 		if text[l.at] == '\\' && l.at+1 < len(text) {
 			parts, start = append(parts, plan.Cut(l.document, start, l.at)), l.at+1
-			l.at++
+			if l.at++; strings.HasPrefix(text[l.at:], "\r\n") {
+				l.at++
+			}
+			if text[l.at] == '\n' {
+				start = l.at + 1
+			}
 		}
 	}
 	value := plan.Concat(append(parts, plan.Cut(l.document, start, l.at))...)

@@ -1,19 +1,16 @@
 package script
 
 import (
+	"maps"
 	"path/filepath"
 	"slices"
-	"strings"
 
-	"cudalens/shared/finding"
 	"cudalens/toolchain/build/plan"
 	"cudalens/toolchain/nvcc"
 )
 
-const (
-	maxItems = 100000
-	maxWork  = 20_000_000
-)
+// maxItems keeps a list at about plan.MaxText.
+const maxItems = plan.MaxText / 20
 
 // value is a string, a list of strings or a dictionary. Lists are shared and changed in place, as in Python.
 type value struct {
@@ -38,6 +35,14 @@ func (v *value) texts() []plan.Text {
 	return v.items
 }
 
+// size is the cost of handling every item.
+func (v *value) size() (size int) {
+	for _, item := range v.texts() {
+		size += item.Size()
+	}
+	return size
+}
+
 func (v *value) String() string { return plan.Join(v.texts(), " ").String() }
 
 func maybe(texts []plan.Text) (marked []plan.Text) {
@@ -45,14 +50,6 @@ func maybe(texts []plan.Text) (marked []plan.Text) {
 		marked = append(marked, text.Maybe())
 	}
 	return marked
-}
-
-// either is a value that is one of two.
-func either(a, b *value) *value {
-	if a.fields != nil || b.fields != nil {
-		return unknown()
-	}
-	return &value{items: maybe(slices.Concat(a.items, b.items)), isList: a.isList || b.isList}
 }
 
 // call is a function call with its arguments evaluated.
@@ -65,6 +62,17 @@ type call struct {
 	document   *nvcc.Document
 }
 
+// size is the cost of handling every argument.
+func (c call) size() (size int) {
+	for _, argument := range slices.AppendSeq(slices.Clip(c.positional), maps.Values(c.named)) {
+		size += argument.size()
+		for _, field := range argument.fields {
+			size += field.size()
+		}
+	}
+	return size
+}
+
 func (c call) argument(position int, name string) *value {
 	if position < len(c.positional) {
 		return c.positional[position]
@@ -74,17 +82,21 @@ func (c call) argument(position int, name string) *value {
 
 // interpreter runs the statements of a file from top to bottom, whatever functions and conditions they are in.
 type interpreter struct {
-	files     *plan.Files
-	document  *nvcc.Document
+	*plan.Budget
+	files    *plan.Files
+	document *nvcc.Document
+	// dir is the folder from which the build reads the document, which may be a link to another.
+	dir       string
 	variables map[string]*value
 	// function evaluates the calls that are particular to one build system, or returns nil.
-	function    func(call) *value
-	block, work int
+	function func(call) *value
+	block    int
 }
 
-func (in *interpreter) dir() string { return filepath.Dir(in.document.Path) }
-
 func (in *interpreter) statement(tokens []token) {
+	if len(tokens) > 0 {
+		in.At = plan.At(in.document, tokens[0].Start, tokens[0].End)
+	}
 	at := slices.IndexFunc(tokens, func(t token) bool { return t.text == "=" || t.text == "+=" })
 	if at < 1 {
 		in.evaluate(tokens)
@@ -105,7 +117,7 @@ func (in *interpreter) statement(tokens []token) {
 	case tokens[at].text == "+=":
 		scope[name] = unknown()
 	case old != nil && in.block != 0 && old.block != in.block:
-		scope[name] = either(old, assigned)
+		scope[name] = in.either(old, assigned)
 	default:
 		scope[name] = assigned
 	}
@@ -115,14 +127,15 @@ func (in *interpreter) extend(list *value, more []plan.Text) {
 	if list.block != in.block {
 		more = maybe(more)
 	}
-	in.work += len(more)
+	in.Spend(len(more) * plan.ItemCost)
 	if list.items = append(list.items, more...); len(list.items) > maxItems {
+		in.Keep(plan.Oversized)
 		list.items = []plan.Text{plan.Unknown}
 	}
 }
 
 func (in *interpreter) evaluate(tokens []token) *value {
-	if in.work += len(tokens); len(tokens) == 0 || in.work > maxWork {
+	if len(tokens) == 0 || !in.Spend(len(tokens)*plan.ItemCost) {
 		return unknown()
 	}
 	for _, keywords := range [][2]string{{"if", "else"}, {"?", ":"}} {
@@ -131,7 +144,7 @@ func (in *interpreter) evaluate(tokens []token) *value {
 			if keywords[0] == "if" {
 				branches[0] = parts[0]
 			}
-			return either(in.evaluate(branches[0]), in.evaluate(branches[1]))
+			return in.either(in.evaluate(branches[0]), in.evaluate(branches[1]))
 		}
 	}
 	if parts := split(tokens, "+"); len(parts) > 1 {
@@ -154,6 +167,8 @@ func (in *interpreter) sum(parts [][]token, separator string) *value {
 	}
 	if !result.isList {
 		result.items = []plan.Text{plan.Join(result.items, separator)}
+		in.Spend(result.items[0].Size())
+		in.Keep(result.items[0])
 	}
 	return result
 }
@@ -164,6 +179,8 @@ func (in *interpreter) postfix(tokens []token) *value {
 	name, start := "", tokens[0].Start
 	for i := range tokens {
 		switch t := &tokens[i]; {
+		case t.text == "" && !in.Spend(current.size()), in.Exhausted():
+			return unknown()
 		case t.text == "" && current == nil:
 			current = scalar(t.value)
 		case t.text == "":
@@ -231,6 +248,9 @@ func (in *interpreter) arguments(name string, start int, brackets *token) call {
 }
 
 func (in *interpreter) call(receiver *value, c call) *value {
+	if !in.Spend(c.size()) {
+		return unknown()
+	}
 	if result := in.function(c); result != nil {
 		return result
 	}
@@ -238,10 +258,14 @@ func (in *interpreter) call(receiver *value, c call) *value {
 	for _, argument := range c.positional {
 		all = append(all, argument.items...)
 	}
-	in.work += len(all)
-	switch first := c.argument(0, ""); {
-	case receiver != nil && receiver.isList && (c.name == "append" || c.name == "extend"):
+	if receiver != nil && receiver.isList && (c.name == "append" || c.name == "extend") {
 		in.extend(receiver, all)
+		return unknown()
+	}
+	if !in.Spend(receiver.size()) {
+		return unknown()
+	}
+	switch first := c.argument(0, ""); {
 	case receiver != nil && receiver.isList && c.name != "copy" && c.name != "get" && c.name != "contains":
 		receiver.items, receiver.fields = append(maybe(receiver.items), plan.Unknown), nil
 	case receiver != nil && c.name == "split" && first == nil:
@@ -258,8 +282,7 @@ func (in *interpreter) call(receiver *value, c call) *value {
 		return scalar(plan.Plain(filepath.Dir(first.String())))
 	case first != nil && c.name == "glob":
 		matches := &value{isList: true, block: in.block}
-		in.work += maxItems
-		for _, path := range in.files.Glob(in.dir(), filepath.Join(receiver.String(), first.String())) {
+		for _, path := range in.Glob(in.dir, filepath.Join(receiver.String(), first.String())) {
 			matches.items = append(matches.items, plan.Plain(path))
 		}
 		return matches
@@ -267,48 +290,19 @@ func (in *interpreter) call(receiver *value, c call) *value {
 	return unknown()
 }
 
-// quoted writes flags as strings, in the quotes that the file prefers.
-func quoted(document *nvcc.Document, flags ...string) string {
-	quote := `"`
-	if ext := filepath.Ext(document.Path); ext == ".build" || ext == ".py" && strings.Count(document.Text, "'") > strings.Count(document.Text, `"`) {
-		quote = "'"
-	}
-	return quote + strings.Join(flags, quote+", "+quote) + quote
-}
-
-// insertion adds an element at the end of a pair of brackets, on a line of its own if the others have one.
-func insertion(document *nvcc.Document, brackets *token, element string) finding.Edit {
-	if len(brackets.inside) == 0 {
-		if brackets.text == "(" {
-			element += ","
-		}
-		return document.Edit(brackets.Start+1, brackets.Start+1, element)
-	}
-	elements, last := split(brackets.inside, ","), brackets.inside[len(brackets.inside)-1]
-	separator := " "
-	if len(elements) > 0 {
-		start := elements[len(elements)-1][0].Start
-		if line := document.Lines.Span(document.Lines.Line(start)); line.Start+len(document.Indent(start)) == start {
-			separator = document.Newline() + document.Indent(start)
-		}
-	}
-	if last.text == "," {
-		return document.Edit(last.End, last.End, separator+element+",")
-	}
-	return document.Edit(last.End, last.End, ","+separator+element)
-}
-
-// add returns the fix that puts flags into a list, if the list is written out somewhere.
-func (v *value) add(addition plan.Addition, subject string) []finding.Fix {
-	if v == nil || v.literal == nil {
-		return nil
-	}
-	return []finding.Fix{addition.Fix(subject, insertion(v.document, v.literal, quoted(v.document, addition.Flags...)))}
-}
-
 func prefixed(prefix string, texts []plan.Text) (words []nvcc.Word) {
 	for _, text := range texts {
 		words = append(words, plan.Concat(plan.Plain(prefix), text).Word())
 	}
 	return words
+}
+
+// either is a value that is one of two.
+func (in *interpreter) either(a, b *value) *value {
+	if a.fields != nil || b.fields != nil {
+		return unknown()
+	}
+	result := &value{isList: a.isList || b.isList}
+	in.extend(result, maybe(slices.Concat(a.items, b.items)))
+	return result
 }

@@ -1,0 +1,77 @@
+package cmake
+
+import (
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"cudalens/shared/source"
+	"cudalens/toolchain/build/plan"
+)
+
+// runFile runs a file in the current scope. One that is missing or broken could have set any flag.
+func (e *evaluator) runFile(path string) {
+	code := e.parsed(path)
+	if e.files.Follow(path, e.At) == nil || code.reportBroken(e.files) {
+		e.loseTrack()
+		return
+	}
+	file, dir := e.get("CMAKE_CURRENT_LIST_FILE"), e.get("CMAKE_CURRENT_LIST_DIR")
+	e.setPlain("CMAKE_CURRENT_LIST_FILE", path)
+	e.setPlain("CMAKE_CURRENT_LIST_DIR", filepath.Dir(path))
+	e.run(code.body)
+	e.set("CMAKE_CURRENT_LIST_FILE", file)
+	e.set("CMAKE_CURRENT_LIST_DIR", dir)
+}
+
+func (e *evaluator) loseTrack() { e.extendDirectory(compileOptions, plan.Unknown) }
+
+// standardModule matches the modules that come with CMake, none of which touches CUDA's flags.
+var standardModule = regexp.MustCompile(`^(Check|CMake|CPack|CTest|Find|GNU|Test|Write|Use|Generate|Install|Select|External|Fetch|Feature|Google|Processor)\w*$`)
+
+func (e *evaluator) include(args arguments) {
+	name := args.at(0)
+	candidates := []string{source.Resolve(e.directory.path, name)}
+	if !strings.Contains(name, "/") && filepath.Ext(name) == "" {
+		candidates = nil
+		for _, dir := range items(e.get("CMAKE_MODULE_PATH")) {
+			candidates = append(candidates, source.Resolve(e.directory.path, filepath.Join(dir.String(), name+".cmake")))
+		}
+	}
+	at := slices.IndexFunc(candidates, source.Exists)
+	switch {
+	case at >= 0:
+		e.runFile(candidates[at])
+	case !standardModule.MatchString(name) && args.index("OPTIONAL") < 0:
+		e.loseTrack()
+	}
+}
+
+func (e *evaluator) enter(path, binary string) {
+	outer, outerScope, caller, loops := e.directory, e.scope, e.caller, e.loops
+	e.scope, e.caller, e.loops = e.newScope(), nil, 0
+	e.directory = &directory{path: path, binary: binary, scope: e.scope}
+	if outer != nil {
+		e.directory.toggle = outer.toggle
+	}
+	e.setPlain("CMAKE_CURRENT_SOURCE_DIR", path)
+	e.setPlain("CMAKE_CURRENT_BINARY_DIR", binary)
+	e.reached[filepath.Join(path, listsName)] = true
+	e.runFile(filepath.Join(path, listsName))
+	e.directory.finish()
+	e.directory, e.scope, e.caller, e.loops = outer, outerScope, caller, loops
+}
+
+// guard leaves a file that has been included before.
+func (e *evaluator) guard(c *command) flow {
+	name, scope := "included "+c.document.Path, e.scope
+	if e.arguments(c).at(0) == "GLOBAL" {
+		scope = e.cache
+	}
+	if seen := scope.find(name); seen.defined && seen.Certain() {
+		return returning
+	}
+	e.assign(scope, name, value{plan.Plain("1"), true})
+	return proceeding
+}

@@ -1,0 +1,115 @@
+package makefile
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"cudalens/shared/finding"
+	"cudalens/shared/source"
+	"cudalens/toolchain/build/plan"
+	"cudalens/toolchain/nvcc"
+)
+
+// shellCost is the work of reading one byte of a recipe as the shell would.
+const shellCost = 20
+
+// withoutPrefixes drops the marks with which a recipe line is silenced or forced.
+func withoutPrefixes(line plan.Text) plan.Text {
+	return line.From(line.Len() - len(strings.TrimLeft(line.String(), "@-+ \t")))
+}
+
+// Steps returns the compilations in the lines of a recipe whose variables have been expanded.
+func Steps(recipe plan.Text, start string) (steps []plan.Step) {
+	for _, line := range logicalLines(recipe) {
+		dir := start
+		commands, _ := plan.Commands(withoutPrefixes(line))
+		for _, command := range commands {
+			words := plan.Words(command)
+			if len(words) == 2 && words[0].Text == "cd" {
+				dir = source.Resolve(dir, words[1].Text)
+			}
+			// An unknown word before the compiler is a launcher or a prefix that silences the line.
+			for len(words) > 1 && (words[0].Text == nvcc.Unknown || words[0].Maybe && !nvcc.IsCompiler(words[0].Text)) {
+				words = words[1:]
+			}
+			_, compiler := nvcc.SplitWrappers(words)
+			if len(compiler) == 0 || !nvcc.IsCompiler(compiler[0].Text) {
+				continue
+			}
+			for _, word := range compiler[1:] {
+				if kind := source.KindOf(word.Text); (kind == source.CUDASource || kind == source.HostSource) && !strings.HasPrefix(word.Text, "-") && !strings.Contains(word.Text, nvcc.Unknown) {
+					steps = append(steps, plan.Step{File: source.Canonical(source.Resolve(dir, word.Text)), Words: words, Dir: dir, System: "Make"})
+				}
+			}
+		}
+	}
+	return steps
+}
+
+var (
+	variableUse = regexp.MustCompile(`\$[({](\w+)[)}]`)
+	deviceFlags = regexp.MustCompile(`(?i)^\w*(NV|CU|GPU)\w*(FLAGS|OPTS|OPTIONS|ARGS)$`)
+	linkerFlags = regexp.MustCompile(`(?i)LD|LINK|LIB|INC|ARCH|GENCODE`)
+)
+
+func (m *makefile) record(step plan.Step, target, configuration string, line plan.Text, local variables) {
+	if !m.spend(plan.FileCost + len(step.Words)*plan.ItemCost/10) {
+		return
+	}
+	step.Target, step.Configuration, step.Switch, step.Origin = target, configuration, m.toggle, line.Trim().Location()
+	if m.lost {
+		step.Words = append(slices.Clip(step.Words), plan.Unknown.Word())
+	}
+	var name string
+	var assigned plan.Text
+	for _, use := range variableUse.FindAllStringSubmatch(line.String(), -1) {
+		if name == "" && deviceFlags.MatchString(use[1]) && !linkerFlags.MatchString(use[1]) {
+			name, assigned = use[1], m.lookup(use[1], local).line
+		}
+	}
+	if assigned.Location().Path != "" {
+		step.Origin = assigned.Location()
+	}
+	step.Add = func(addition plan.Addition) (fixes []finding.Fix) {
+		if edit, ok := m.after(assigned, " "+addition.String()); ok {
+			fixes = append(fixes, addition.Fix(name, edit))
+		} else if edit, ok := m.after(m.compilerWord(line, local), " "+addition.String()); ok {
+			fixes = append(fixes, addition.Fix("the recipe of "+target, edit))
+		}
+		if document := m.files.Read(line.Location().Path); document != nil && name != "" && !strings.ContainsAny(target, nvcc.Unknown+"$#:") {
+			end, newline := len(document.Text), document.Newline()
+			text := newline + target + ": " + name + " += " + addition.String() + newline
+			fixes = append(fixes, addition.Fix(name+" for "+target+" only", document.Edit(end, end, text)))
+		}
+		return fixes
+	}
+	m.steps = append(m.steps, step)
+}
+
+// after is the edit that puts text right behind something written in a makefile.
+func (m *makefile) after(written plan.Text, text string) (finding.Edit, bool) {
+	at := written.From(max(0, written.Len()-1)).Location()
+	if at.Path == "" {
+		return finding.Edit{}, false
+	}
+	return m.files.Read(at.Path).Edit(at.End, at.End, text), true
+}
+
+// maxCompilerWord cuts off a word that keeps growing as it is expanded.
+const maxCompilerWord = 1000
+
+// compilerWord finds the word of a recipe line that brings in the compiler. It changes nothing, since fixes are asked for concurrently.
+func (m *makefile) compilerWord(line plan.Text, local variables) plan.Text {
+	for _, word := range line.Fields() {
+		expanded := word.String()
+		for range 4 {
+			expanded = variableUse.ReplaceAllStringFunc(expanded, func(use string) string { return m.lookup(use[2:len(use)-1], local).value.String() })
+			expanded = expanded[:min(len(expanded), maxCompilerWord)]
+		}
+		if slices.ContainsFunc(strings.Fields(strings.Trim(expanded, "@-+)")), nvcc.IsCompiler) {
+			return word
+		}
+	}
+	return plan.Text{}
+}
