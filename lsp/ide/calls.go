@@ -44,9 +44,9 @@ func Callers(ctx context.Context, d workspace.Document, offset int) ([]Call, err
 	if !found {
 		return nil, nil
 	}
-	occurrences, err := use.Entity.Occurrences(ctx, true)
+	occurrences, err := use.Entity.Occurrences(ctx, sema.Search{Workspace: true})
 	var callers callList
-	for _, o := range inOrder(occurrences) {
+	for _, o := range occurrences {
 		if o.In != nil && calls(o.Use) {
 			callers.add(o.In.Location(), o.Span, func() Symbol { return symbolOf(o.In) })
 		}

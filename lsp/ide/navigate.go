@@ -3,7 +3,6 @@
 package ide
 
 import (
-	"cmp"
 	"context"
 	"slices"
 
@@ -110,21 +109,12 @@ func References(ctx context.Context, d workspace.Document, offset int, everywher
 	if !found {
 		return nil, nil
 	}
-	occurrences, err := use.Entity.Occurrences(ctx, everywhere)
+	occurrences, err := use.Entity.Occurrences(ctx, sema.Search{Workspace: everywhere})
 	var references []Reference
-	for _, o := range inOrder(occurrences) {
-		if everywhere || o.Path == d.Path {
-			references = append(references, Reference{source.Location{Path: o.Path, Span: o.Span}, o.Declares, o.Writes})
-		}
+	for _, o := range occurrences {
+		references = append(references, Reference{source.Location{Path: o.Path, Span: o.Span}, o.Declares, o.Writes})
 	}
 	return references, err
-}
-
-func inOrder(occurrences []sema.Occurrence) []sema.Occurrence {
-	compare := func(a, b sema.Occurrence) int {
-		return cmp.Or(cmp.Compare(a.Path, b.Path), cmp.Compare(a.Start, b.Start))
-	}
-	return slices.CompactFunc(slices.SortedStableFunc(slices.Values(occurrences), compare), func(a, b sema.Occurrence) bool { return compare(a, b) == 0 })
 }
 
 // Link is the name in an #include, and the file that it leads to.

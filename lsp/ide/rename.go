@@ -79,14 +79,17 @@ func Rename(ctx context.Context, d workspace.Document, offset int, newName strin
 	if !words.IsName(newName) {
 		return nil, fmt.Errorf("Cannot rename %s to %q, which is a keyword or not a name. Choose another.", use.Name, newName)
 	}
-	occurrences, err := use.Entity.Occurrences(ctx, true)
+	occurrences, err := use.Entity.Occurrences(ctx, sema.Search{Workspace: true, Rival: newName})
 	if err != nil || newName == use.Name {
 		return nil, err
+	}
+	if err := d.Index.Unsearchable(); err != nil && !use.Entity.Confined() {
+		return nil, fmt.Errorf("Cannot rename %s, since not every file could be searched: %w. Exclude what is not source in the settings. Nothing was changed.", use.Name, err)
 	}
 	r := renaming{d, use.Name, newName}
 	var places []source.Location
 	byFile := map[string][]sema.Occurrence{}
-	for _, o := range inOrder(occurrences) {
+	for _, o := range occurrences {
 		if err := r.checkOccurrence(o); err != nil {
 			return nil, err
 		}
@@ -96,9 +99,9 @@ func Rename(ctx context.Context, d workspace.Document, offset int, newName strin
 	if declared := use.Entity.Location(); !slices.Contains(places, declared) {
 		return nil, r.refuse(declared, "a macro spells its declaration")
 	}
-	for i, place := range places {
-		if i == 0 || places[i-1].Path != place.Path {
-			if err := r.checkClashes(ctx, byFile[place.Path]); err != nil {
+	for i, o := range occurrences {
+		if o.NearRival && (i == 0 || occurrences[i-1].Path != o.Path) {
+			if err := r.checkClashes(ctx, byFile[o.Path]); err != nil {
 				return nil, err
 			}
 		}
@@ -163,11 +166,10 @@ func (r renaming) checkClashes(ctx context.Context, occurrences []sema.Occurrenc
 		if !starts[word.Start] && word.Text != r.newName || ctx.Err() != nil {
 			continue
 		}
-		var visible []sema.Candidate
+		visible := file.VisibleAt(word.End, func(name string) bool { return name == r.oldName || name == r.newName })
 		if list.Qualified(i) {
-			visible, _ = file.MembersAt(word.End)
-		} else {
-			visible = file.VisibleAt(word.End, func(name string) bool { return name == r.oldName || name == r.newName })
+			members, _ := file.MembersAt(word.End)
+			visible = append(members, slices.DeleteFunc(visible, func(c sema.Candidate) bool { return c.Kind != summary.Macro })...)
 		}
 		if rival := r.rival(visible, renamed, starts[word.Start]); rival != nil {
 			return r.refuse(source.Location{Path: document.Path, Span: word.Span}, fmt.Sprintf("it would clash with `%s`", OneLine(rival.Signature())))

@@ -7,6 +7,7 @@ import (
 	"sort"
 	"strings"
 
+	"cudalens/parser/preproc"
 	"cudalens/shared/source"
 )
 
@@ -63,7 +64,7 @@ func (l List) Qualified(index int) bool {
 
 // Split returns the words of a text.
 func Split(raw []byte) List {
-	text := string(raw)
+	text := string(preproc.WithLineFeeds(raw))
 	list := make(List, 0, len(text)/6)
 	lineStart, directive := true, false
 	for at := len(raw) - len(source.TrimBOM(raw)); at < len(text); {
@@ -102,7 +103,7 @@ func next(text string) (Kind, int) {
 		return Quoted, quoted(text)
 	case c >= '0' && c <= '9':
 		return Number, run(text, ".'")
-	case IsNameByte(c):
+	case preproc.IsWordByte(c):
 		size := run(text, "")
 		if rawPrefixes[text[:size]] && strings.HasPrefix(text[size:], `"`) {
 			if delimiter, _, found := strings.Cut(text[size+1:min(len(text), size+18)], "("); found {
@@ -143,15 +144,10 @@ func quoted(text string) int {
 }
 
 func run(text, also string) (size int) {
-	for size < len(text) && (IsNameByte(text[size]) || strings.IndexByte(also, text[size]) >= 0) {
+	for size < len(text) && (preproc.IsWordByte(text[size]) || strings.IndexByte(also, text[size]) >= 0) {
 		size++
 	}
 	return size
-}
-
-// IsNameByte reports whether a byte can be part of a name.
-func IsNameByte(c byte) bool {
-	return c|0x20 >= 'a' && c|0x20 <= 'z' || c >= '0' && c <= '9' || c == '_' || c == '$' || c >= 0x80
 }
 
 // IsName reports whether a text is one name and no keyword.

@@ -8,7 +8,6 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"cudalens/parser/preproc"
 	"cudalens/shared/source"
 )
 
@@ -26,7 +25,7 @@ type disk struct {
 
 type statResult struct {
 	path  string
-	stamp preproc.Stamp
+	stamp source.Stamp
 }
 
 func newDisk(roots []string, listing *tree) *disk {
@@ -38,7 +37,7 @@ func newDisk(roots []string, listing *tree) *disk {
 // after returns the disk to use after a change. The listing is kept when no file came or went.
 func (d *disk) after(paths []string) *disk {
 	listing := d.listing.Load()
-	cameOrWent := func(path string) bool { return listing.has(path) != (stampOf(path) != preproc.Stamp{}) }
+	cameOrWent := func(path string) bool { return listing.has(path) != (source.StampOf(path) != source.Stamp{}) }
 	if listing == nil || len(paths) == 0 || slices.ContainsFunc(paths, cameOrWent) {
 		listing = nil
 	}
@@ -52,18 +51,6 @@ func (d *disk) tree() *tree {
 		}
 	})
 	return d.listing.Load()
-}
-
-func stampOf(path string) preproc.Stamp {
-	info, err := os.Stat(path)
-	if err != nil || info.IsDir() {
-		return preproc.Stamp{}
-	}
-	return stampFrom(info)
-}
-
-func stampFrom(info fs.FileInfo) preproc.Stamp {
-	return preproc.Stamp{Size: info.Size() + 1, Time: info.ModTime().UnixNano()}
 }
 
 func (d *disk) stat(path string) statResult {
@@ -96,5 +83,5 @@ func statIn(canonicalFolder, name string) statResult {
 	if err != nil || info.IsDir() {
 		return statResult{}
 	}
-	return statResult{path, stampFrom(info)}
+	return statResult{path, source.StampFrom(info)}
 }

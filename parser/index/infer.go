@@ -14,12 +14,13 @@ import (
 // MaxTreeFiles bounds the listing of a workspace.
 const MaxTreeFiles = 500_000
 
-// tree lists the files below the roots that could be sources or headers.
+// tree lists the files below the roots.
 type tree struct {
 	roots  []string
 	byName map[string][]string
 	// includeFolders are the folders named "include" that hold a file at any depth.
 	includeFolders map[string]bool
+	truncated      bool
 	guesses        sync.Map
 }
 
@@ -31,10 +32,8 @@ func listTree(roots []string) *tree {
 	for _, root := range roots {
 		for path := range source.Walk(root) {
 			if count++; count > MaxTreeFiles {
+				t.truncated = true
 				return t
-			}
-			if source.KindOf(path) == source.Other && filepath.Ext(path) != "" {
-				continue
 			}
 			name := filepath.Base(path)
 			t.byName[name] = append(t.byName[name], path)
@@ -86,6 +85,13 @@ func Nearness(a, b string) (folders int) {
 		}
 	}
 	return folders
+}
+
+// NearestTo orders paths by the folders that they share with another, and then by name.
+func NearestTo(path string) func(a, b string) int {
+	return func(a, b string) int {
+		return cmp.Or(cmp.Compare(Nearness(b, path), Nearness(a, path)), cmp.Compare(a, b))
+	}
 }
 
 // inferredDirs returns the folders that come before the system's for a file with no build description:

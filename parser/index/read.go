@@ -16,6 +16,8 @@ import (
 type Translation struct {
 	Text []byte
 	Unit unit.Unit
+	// IsFragment says that the file was read after the one that includes it, which was thus read without it.
+	IsFragment bool
 	*preproc.Result
 	// Outlines has one for each segment, and then the file's own.
 	Outlines []*summary.Outline
@@ -32,9 +34,13 @@ func (s *Snapshot) Translate(path string) (*Translation, error) {
 	u := s.Unit(path)
 	u.CUDA = u.CUDA || !u.Known && (bytes.Contains(text, []byte("__global__")) || bytes.Contains(text, []byte("__device__")))
 	store := &session{segmentStore: s.segments, persist: s.overlays[path] != nil}
-	config := preproc.Config{Unit: u, Dirs: s.includeDirs(u), Files: files{s}, Store: store}
+	config := preproc.Config{Unit: u, Dirs: s.includeDirs(u), Files: files{s}, Store: store, Recordings: &s.segments.recordings}
 	config.Implicit = s.implicitHeaders(config, text)
-	t := &Translation{Text: text, Unit: u, Result: preproc.Run(config, text)}
+	includer := s.includerOfFragment(path, text)
+	if includer != "" {
+		config.Implicit = append(config.Implicit, includer)
+	}
+	t := &Translation{Text: text, Unit: u, IsFragment: includer != "", Result: preproc.Run(config, text)}
 	own := summary.Of(&t.Stream)
 	t.Problems = append(t.Problems, own.Source.Problems()...)
 	for _, segment := range store.used {
@@ -45,8 +51,7 @@ func (s *Snapshot) Translate(path string) (*Translation, error) {
 	return t, nil
 }
 
-// implicitHeaders returns what is read before a file: the compiler's own declarations, the runtime, forced includes,
-// and for a fragment that cannot stand alone, the file that includes it.
+// implicitHeaders returns what is read before a file: the compiler's own declarations, the runtime and forced includes.
 func (s *Snapshot) implicitHeaders(config preproc.Config, text []byte) []string {
 	u, headers := config.Unit, []string{builtins.PreludePath}
 	find := func(name string, dirs []string) string {
@@ -66,13 +71,22 @@ func (s *Snapshot) implicitHeaders(config preproc.Config, text []byte) []string 
 	for _, name := range u.PreIncludes {
 		headers = append(headers, find(name, append([]string{filepath.Dir(u.Path)}, config.Dirs...)))
 	}
-	fragment := slices.Contains([]string{".inl", ".inc", ".ipp", ".tpp"}, filepath.Ext(u.Path))
-	if fragment || source.KindOf(u.Path).IsHeader() && !bytes.Contains(text, []byte("include")) {
-		if includers := s.scanned.current().includersOf(u.Path); len(includers) > 0 {
-			headers = append(headers, includers[0])
-		}
-	}
 	return slices.DeleteFunc(headers, func(path string) bool { return path == "" })
+}
+
+// includerOfFragment returns the nearest file that includes a header that cannot stand alone, or "".
+func (s *Snapshot) includerOfFragment(path string, text []byte) string {
+	fragment := slices.Contains([]string{".inl", ".inc", ".ipp", ".tpp"}, filepath.Ext(path)) || !IsCompiled(path) && !bytes.Contains(text, []byte("include"))
+	if includers := s.scanned.current().includersOf(path); fragment && len(includers) > 0 {
+		return includers[0]
+	}
+	return ""
+}
+
+// IsCompiled reports whether a file's name is that of a source, as opposed to anything that is included.
+func IsCompiled(path string) bool {
+	kind := source.KindOf(path)
+	return kind == source.CUDASource || kind == source.HostSource
 }
 
 // Unit returns how a file is compiled. A header with no flags of its own takes those of a file that includes it,

@@ -1,14 +1,15 @@
 package index
 
 import (
+	"bytes"
 	"cmp"
 	"context"
+	"fmt"
 	"iter"
 	"maps"
 	"path/filepath"
 	"runtime"
 	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -32,47 +33,87 @@ type scanned struct {
 
 type stampedSummary struct {
 	*summary.File
-	stamp preproc.Stamp
+	stamp source.Stamp
+	// err says why the file could not be read.
+	err error
 }
 
 // catalog is the outcome of a finished scan. A nil one is empty.
 type catalog struct {
 	disk  *disk
-	files map[string]*summary.File
+	files map[string]stampedSummary
 	// includes lists the directives by the last part of the name that they include.
 	includes map[string][]directive
+	// includers remembers what includersOf gave.
+	includers sync.Map
 }
-
-type directive struct{ name, in string }
 
 func (s *scanned) current() *catalog { return s.catalog.Load() }
 
 // Scan summarises, on all cores, the files below the roots that changed since the last scan. progress may be nil.
+// A file whose name does not say that it is C++ is read once another includes that name.
 func (s *Snapshot) Scan(ctx context.Context, progress func(done, total int)) error {
-	paths, stale := s.staleFiles()
+	c := &catalog{disk: s.disk, files: map[string]stampedSummary{}, includes: map[string][]directive{}}
+	byName := s.disk.tree().byName
+	names := slices.DeleteFunc(slices.Collect(maps.Keys(byName)), func(name string) bool { return source.KindOf(name) == source.Other })
+	for len(names) > 0 {
+		paths, stale := s.staleFiles(names)
+		if err := s.summarize(ctx, stale, progress); err != nil {
+			return err
+		}
+		names, progress = nil, nil
+		for _, path := range paths {
+			if stored, known := s.scanned.summaries.Load(path); known {
+				names = append(names, c.add(path, stored.(stampedSummary))...)
+			}
+		}
+	}
+	for path := range s.scanned.summaries.Range {
+		if c.files[path.(string)].File == nil {
+			s.scanned.summaries.Delete(path)
+		}
+	}
+	s.scanned.catalog.Store(c)
+	return nil
+}
+
+// add enters a file, and returns the names with no C++ extension that it is the first to include.
+func (c *catalog) add(path string, file stampedSummary) (unusual []string) {
+	c.files[path] = file
+	for _, included := range file.Includes {
+		name := filepath.Base(included)
+		if c.includes[name] == nil && source.KindOf(name) == source.Other {
+			unusual = append(unusual, name)
+		}
+		c.includes[name] = append(c.includes[name], directive{included, path})
+	}
+	return unusual
+}
+
+func (s *Snapshot) summarize(ctx context.Context, paths []string, progress func(done, total int)) error {
 	var group errgroup.Group
 	group.SetLimit(runtime.GOMAXPROCS(0))
-	for done, path := range stale {
+	for done, path := range paths {
 		s.scanned.giveWay()
 		if ctx.Err() != nil {
 			break
 		}
 		group.Go(func() error {
 			defer bug.Recover(nil)
-			stamp := stampOf(path)
-			text, _ := source.Read(path)
-			s.scanned.summaries.Store(path, stampedSummary{summary.Summarize(path, text), stamp})
+			stamp := source.StampOf(path)
+			text, err := readSource(path)
+			// A program may well have the name of a standard header, such as "vector" or "thread".
+			if source.KindOf(path) == source.Other && (err != nil || bytes.IndexByte(text, 0) >= 0) {
+				text, err = nil, nil
+			}
+			s.scanned.summaries.Store(path, stampedSummary{summary.Summarize(path, text), stamp, err})
 			return nil
 		})
 		if progress != nil {
-			progress(done+1, len(stale))
+			progress(done+1, len(paths))
 		}
 	}
-	if err := cmp.Or(group.Wait(), ctx.Err()); err != nil {
-		return err
-	}
-	s.publish(paths)
-	return nil
+	return cmp.Or(group.Wait(), ctx.Err())
 }
 
 // Complete scans unless a scan of this state of the disk has finished.
@@ -83,6 +124,23 @@ func (s *Snapshot) Complete(ctx context.Context) error {
 	return s.Scan(ctx, nil)
 }
 
+// Unsearchable says which files the last finished scan could not see into, other than excluded ones.
+func (s *Snapshot) Unsearchable() error {
+	c := s.scanned.current()
+	if c == nil {
+		return nil
+	}
+	if c.disk.tree().truncated {
+		return fmt.Errorf("the folder has more than %d files", MaxTreeFiles)
+	}
+	for _, path := range slices.Sorted(maps.Keys(c.files)) {
+		if err := c.files[path].err; err != nil && !s.IsOpen(path) {
+			return err
+		}
+	}
+	return nil
+}
+
 func (s *scanned) giveWay() {
 	const pause, longest = 2 * time.Millisecond, 50
 	for i := 0; i < longest && s.foreground.Load() > 0; i++ {
@@ -90,10 +148,10 @@ func (s *scanned) giveWay() {
 	}
 }
 
-func (s *Snapshot) staleFiles() (paths, stale []string) {
-	for _, named := range s.disk.tree().byName {
-		for _, path := range named {
-			if source.KindOf(path) == source.Other || s.excluded != nil && s.excluded(path) {
+func (s *Snapshot) staleFiles(names []string) (paths, stale []string) {
+	for _, name := range names {
+		for _, path := range s.disk.tree().byName[name] {
+			if s.excluded != nil && s.excluded(path) {
 				continue
 			}
 			found := statIn(filepath.Split(path))
@@ -109,68 +167,10 @@ func (s *Snapshot) staleFiles() (paths, stale []string) {
 	return paths, stale
 }
 
-func (s *Snapshot) publish(paths []string) {
-	c := &catalog{disk: s.disk, files: map[string]*summary.File{}, includes: map[string][]directive{}}
-	for _, path := range paths {
-		if stored, known := s.scanned.summaries.Load(path); known {
-			c.files[path] = stored.(stampedSummary).File
-			for _, name := range c.files[path].Includes {
-				c.includes[filepath.Base(name)] = append(c.includes[filepath.Base(name)], directive{name, path})
-			}
-		}
-	}
-	s.scanned.summaries.Range(func(path, _ any) bool {
-		if c.files[path.(string)] == nil {
-			s.scanned.summaries.Delete(path)
-		}
-		return true
-	})
-	s.scanned.catalog.Store(c)
-}
-
-// includersOf returns the files with a directive that means the header, nearest first.
-func (c *catalog) includersOf(header string) (paths []string) {
-	if c == nil {
-		return nil
-	}
-	for _, d := range c.includes[filepath.Base(header)] {
-		beside := source.Resolve(filepath.Dir(d.in), d.name)
-		if beside == header || c.files[beside] == nil && strings.HasSuffix(header, suffixOf(d.name)) {
-			paths = append(paths, d.in)
-		}
-	}
-	slices.SortFunc(paths, NearestTo(header))
-	return paths
-}
-
-// NearestTo orders paths by the folders that they share with another, and then by name.
-func NearestTo(path string) func(a, b string) int {
-	return func(a, b string) int {
-		return cmp.Or(cmp.Compare(Nearness(b, path), Nearness(a, path)), cmp.Compare(a, b))
-	}
-}
-
-// Including yields the scanned files that may include a header, the direct ones first.
-func (s *Snapshot) Including(header string) iter.Seq[string] {
-	return func(yield func(string) bool) {
-		c, seen := s.scanned.current(), map[string]bool{header: true}
-		for queue := []string{header}; len(queue) > 0; queue = queue[1:] {
-			for _, path := range c.includersOf(queue[0]) {
-				if seen[path] {
-					continue
-				}
-				if seen[path], queue = true, append(queue, path); !yield(path) {
-					return
-				}
-			}
-		}
-	}
-}
-
 // IsScanned reports whether a file is among those that the last finished scan read.
 func (s *Snapshot) IsScanned(path string) bool {
 	c := s.scanned.current()
-	return c != nil && c.files[path] != nil
+	return c != nil && c.files[path].File != nil
 }
 
 // IsOpen reports whether a file has an overlay.

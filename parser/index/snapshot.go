@@ -33,7 +33,7 @@ type overlay struct {
 	text    []byte
 	summary func() *summary.File
 	// stamp is the disk's while the text is the same as there, so that merely opening a header costs nothing.
-	stamp func() preproc.Stamp
+	stamp func() source.Stamp
 }
 
 // unsavedSize marks the stamp of text that is not on disk.
@@ -42,15 +42,16 @@ const unsavedSize = -1
 var textSeed = maphash.MakeSeed()
 
 func newOverlay(path string, text []byte) *overlay {
+	lines := preproc.WithLineFeeds(text)
 	return &overlay{
-		text:    text,
-		summary: sync.OnceValue(func() *summary.File { return summary.Summarize(path, text) }),
-		stamp: sync.OnceValue(func() preproc.Stamp {
-			stamp := stampOf(path)
+		text:    lines,
+		summary: sync.OnceValue(func() *summary.File { return summary.Summarize(path, lines) }),
+		stamp: sync.OnceValue(func() source.Stamp {
+			stamp := source.StampOf(path)
 			if saved, err := source.Read(path); err == nil && bytes.Equal(saved, text) {
 				return stamp
 			}
-			return preproc.Stamp{Size: unsavedSize, Time: int64(maphash.Bytes(textSeed, text))}
+			return source.Stamp{Size: unsavedSize, Time: int64(maphash.Bytes(textSeed, text))}
 		}),
 	}
 }
@@ -108,7 +109,12 @@ func (s *Snapshot) Text(path string) ([]byte, error) {
 	if text, isBuiltin := builtins.Header(path); isBuiltin {
 		return []byte(text), nil
 	}
-	return source.Read(path)
+	return readSource(path)
+}
+
+func readSource(path string) ([]byte, error) {
+	text, err := source.Read(path)
+	return preproc.WithLineFeeds(text), err
 }
 
 // files is the snapshot as the preprocessor sees it.
@@ -116,7 +122,7 @@ type files struct{ *Snapshot }
 
 func (f files) Read(path string) ([]byte, error) { return f.Text(path) }
 
-func (f files) Stat(path string) (string, preproc.Stamp) {
+func (f files) Stat(path string) (string, source.Stamp) {
 	found := f.disk.stat(path)
 	if found.path != "" {
 		path = found.path

@@ -19,6 +19,8 @@ const (
 
 // segmentStore keeps recently used segments with their outlines, and the large ones on disk too.
 type segmentStore struct {
+	recordings preproc.Recordings
+
 	mu sync.Mutex
 	// recent has the most recently used last.
 	recent []*storedSegment
@@ -138,6 +140,8 @@ func (s *session) finish(path string, open map[string]*overlay) {
 		s.pinned = map[string][]*storedSegment{}
 	}
 	s.pinned[path] = s.used
+	// Another run may have trimmed away what this one was still using.
+	s.recent = append(slices.DeleteFunc(s.recent, func(other *storedSegment) bool { return slices.Contains(s.used, other) }), s.used...)
 	spared := map[*storedSegment]bool{}
 	for other, used := range s.pinned {
 		if open[other] == nil && other != path {

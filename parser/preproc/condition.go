@@ -13,6 +13,8 @@ type conditional struct {
 	outer, untaken Side
 	// firstToken is where its output starts.
 	firstToken int
+	// holdsInclude says that it was opened before the current stretch.
+	holdsInclude bool
 	// branch indexes the record's entry for the current branch, or is -1.
 	branch int
 	// otherArchitectures are those for which a later branch may still be the true one.
@@ -39,6 +41,7 @@ func (r *reader) query(operator Token) Token {
 	}
 	found := false
 	if operator.Sym != defined {
+		r.dropRecording()
 		name, angled := r.headerName(operands)
 		found = r.find(name, angled, operator.Sym == hasIncludeNext, false).path != ""
 	} else if len(operands) > 0 && operands[0].Sym.IsWord() {
@@ -114,6 +117,19 @@ func (r *reader) openConditional() {
 	r.file.conditionals = append(r.file.conditionals, c)
 }
 
+// closeConditional obeys #endif. One that ends both the file and its first #ifndef shows an include guard.
+func (r *reader) closeConditional() {
+	f, last := r.file, len(r.file.conditionals)-1
+	r.side, f.conditionals = f.conditionals[last].outer, f.conditionals[:last]
+	if last > 0 {
+		return
+	}
+	if rest := f.lexer; f.guard != 0 && !r.inMainFile() && rest.next().Sym == 0 {
+		r.markRead(f.path, f.guard)
+	}
+	f.guard = 0
+}
+
 // enterBranch starts a branch of the innermost conditional, and skips it if it is not to be read.
 func (r *reader) enterBranch(condition []Token) {
 	c := &r.file.conditionals[len(r.file.conditionals)-1]
@@ -122,6 +138,9 @@ func (r *reader) enterBranch(condition []Token) {
 	c.untaken &^= live
 	if r.holdsElsewhere(c, condition) {
 		live |= Device
+	}
+	if live != 0 && c.holdsInclude {
+		r.dropRecording()
 	}
 	unread := live != 0 && !r.standsAlone(c.firstToken)
 	if r.inMainFile() {

@@ -20,7 +20,7 @@ type storedSegment struct {
 	Bindings           [][3]uint32
 	Consulted          []uint32
 	Files              []StreamFile
-	Probes             map[string]Stamp
+	Probes             map[string]source.Stamp
 	Guesses            []Guess
 	Problems           []string
 	Tokens, Expansions int

@@ -83,6 +83,9 @@ func (r *reader) next() Token {
 func (r *reader) lookup(name Sym) Binding {
 	r.consulted.add(name)
 	binding := r.macros.get(name)
+	if r.recording != nil {
+		r.dependOn(binding)
+	}
 	if binding.Host != binding.Device {
 		r.sidesDiffer = true
 	}

@@ -15,9 +15,24 @@ type header struct {
 	nextDir int
 }
 
-func (r *reader) include(line *lexer, next bool) {
-	include := r.readInclude(line)
-	found := r.find(include.Name, include.Angled, next, true)
+// includeLine is what follows #include or #include_next.
+type includeLine struct {
+	lexer
+	isNext bool
+}
+
+func (r *reader) include(line *includeLine) {
+	if f := r.file; r.collecting > 0 {
+		r.dropRecording()
+	} else {
+		r.endStretch(line)
+		f.betweenStretches = f.recorded != nil
+		for i := range f.conditionals {
+			f.conditionals[i].holdsInclude = true
+		}
+	}
+	include := r.readInclude(&line.lexer)
+	found := r.find(include.Name, include.Angled, line.isNext, true)
 	at := r.file.includedAt
 	if r.inMainFile() && include.Name != "" {
 		include.Path, at = found.path, include.Span
@@ -89,7 +104,7 @@ type search struct {
 
 func (r *reader) probe(path string) string {
 	canonical, stamp := r.Files.Stat(path)
-	if r.probes != nil && canonical != r.Unit.Path {
+	if canonical != r.Unit.Path {
 		r.probes[path] = stamp
 	}
 	return canonical
@@ -119,12 +134,19 @@ func (r *reader) enter(h header, at source.Span) {
 }
 
 func (r *reader) read(h header, at source.Span) {
+	_, stamp := r.Files.Stat(h.path)
+	records := r.Recordings != nil && r.record == nil
+	if records && r.openRecorded(h, stamp, at) {
+		return
+	}
 	text, err := r.Files.Read(h.path)
 	if err != nil {
 		r.problems = append(r.problems, Problem{Span: at, Message: "This include is skipped: " + err.Error() + "."})
 		return
 	}
-	r.open(h, text, at)
+	if r.open(h, text, at) && records {
+		r.Recordings.noteRead(h.path, stamp, len(text))
+	}
 }
 
 // braceTracker follows the braces of a growing list of tokens.

@@ -262,16 +262,16 @@ func (l *lexer) all() (tokens []Token) {
 	return tokens
 }
 
-// Words yields each identifier and keyword outside comments and literals, with the offset of its end. It interns nothing.
-func Words(text []byte) iter.Seq2[[]byte, int] {
-	return func(yield func([]byte, int) bool) {
+// Words yields each identifier and keyword outside comments and literals. It interns nothing.
+func Words(text []byte) iter.Seq[[]byte] {
+	return func(yield func([]byte) bool) {
 		l := lexer{text: text}
 		for l.skipSpace(); l.at < len(text); l.skipSpace() {
 			switch start, c := l.at, text[l.at]; {
 			case isDigit(c):
 				l.skipNumber()
 			case wordBytes[c]:
-				if l.skipWord(); !yield(text[start:l.at], l.at) {
+				if l.skipWord(); !yield(text[start:l.at]) {
 					return
 				}
 			case (c == '"' || c == '\'') && l.skipQuoted():
@@ -280,4 +280,34 @@ func Words(text []byte) iter.Seq2[[]byte, int] {
 			}
 		}
 	}
+}
+
+// Directives yields the name of each directive, active or not, and the rest of its line from the first token on.
+func Directives(text []byte) iter.Seq2[string, []byte] {
+	return func(yield func(string, []byte) bool) {
+		l := lexer{text: text}
+		for l.skipToDirective(); l.at < len(text); l.skipToDirective() {
+			l.at++
+			line := l.line()
+			name := line.next().Sym.String()
+			if line.skipSpace(); !yield(name, line.text[line.at:]) {
+				return
+			}
+		}
+	}
+}
+
+// WithLineFeeds turns each carriage return that ends a line by itself into a line feed, the only line end that is known
+// here. Offsets stay as they are, and so does the given text.
+func WithLineFeeds(text []byte) []byte {
+	if bytes.Count(text, []byte("\r")) == bytes.Count(text, []byte("\r\n")) {
+		return text
+	}
+	text = bytes.Clone(text)
+	for i, c := range text {
+		if c == '\r' && !bytes.HasPrefix(text[i+1:], []byte("\n")) {
+			text[i] = '\n'
+		}
+	}
+	return text
 }

@@ -1,6 +1,7 @@
 package preproc
 
 import (
+	"bytes"
 	"slices"
 	"sync"
 
@@ -52,6 +53,11 @@ func (m *Macro) Definition() string {
 		separator = ""
 	}
 	return "#define " + m.Name + separator + Spell(slices.Collect(Lex(m.text, 0)))
+}
+
+// equals accepts nil, and tells whether two macros came from the same #define.
+func (m *Macro) equals(other *Macro) bool {
+	return m == other || m != nil && other != nil && m.Path == other.Path && (m.Span == other.Span || m.Path == "") && m.guard == other.guard && bytes.Equal(m.text, other.text)
 }
 
 func (m *Macro) body() *macroBody {

@@ -8,6 +8,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"iter"
+	"maps"
 	"slices"
 
 	"cudalens/shared/source"
@@ -31,7 +32,7 @@ const (
 // Files is the preprocessor's view of the disk and of unsaved text.
 type Files interface {
 	// Stat returns a file's canonical path and stamp, or zeros if there is no such file.
-	Stat(path string) (string, Stamp)
+	Stat(path string) (string, source.Stamp)
 	Read(path string) ([]byte, error)
 	// Guess returns the header that a file probably means by a name found in no include folder, or "".
 	Guess(name, from string) string
@@ -46,6 +47,8 @@ type Config struct {
 	Implicit []string
 	Files    Files
 	Store    Store
+	// Recordings may be nil.
+	Recordings *Recordings
 }
 
 // Result is a preprocessed main file. Its own tokens are in Stream, along with those of headers included inside braces.
@@ -54,6 +57,7 @@ type Result struct {
 	Record
 	Segments []Inclusion
 	own      []Binding
+	probes   map[string]source.Stamp
 }
 
 // Inclusion is a segment and the offset of the directive that brought it.
@@ -82,13 +86,13 @@ type run struct {
 }
 
 func newReader(config Config) (*reader, *Result) {
-	result := &Result{}
+	result := &Result{probes: map[string]source.Stamp{}}
 	state := &run{Config: config, macros: macroTables.Get().(*macroTable), pushed: map[Sym][]Binding{}, searched: map[search]header{}}
 	side := Host
 	if config.Unit.CUDA {
 		side = Both
 	}
-	return &reader{run: state, stream: &result.Stream, record: &result.Record, side: side}, result
+	return &reader{run: state, stream: &result.Stream, record: &result.Record, side: side, probes: result.probes}, result
 }
 
 // Run preprocesses the text of config.Unit.Path.
@@ -153,6 +157,36 @@ func (r *Result) Bindings(offset int) iter.Seq[Binding] {
 		}
 		all(r.own[:end], true)
 	}
+}
+
+// Sought yields every path that was read or looked for as a header, some more than once.
+func (r *Result) Sought() iter.Seq[string] {
+	paths := slices.Collect(maps.Keys(r.probes))
+	for _, s := range r.Segments {
+		paths = slices.AppendSeq(paths, maps.Keys(s.Probes))
+	}
+	return slices.Values(paths)
+}
+
+// Paths lists the file's path and those of its headers, once for each time that they were read.
+func (r *Result) Paths() (paths []string) {
+	add := func(s *Stream) {
+		for _, file := range s.Files {
+			paths = append(paths, file.Path)
+		}
+	}
+	add(&r.Stream)
+	for _, s := range r.Segments {
+		add(&s.Stream)
+	}
+	return paths
+}
+
+// Spells reports whether a name occurs in the file's tokens, in those of its headers, or as a macro.
+func (r *Result) Spells(name Sym) bool {
+	binds := func(b Binding) bool { return b.Name == name }
+	return slices.ContainsFunc(r.Tokens, func(t Token) bool { return t.Sym == name }) || slices.ContainsFunc(r.own, binds) ||
+		slices.ContainsFunc(r.Segments, func(s Inclusion) bool { return s.consulted.has(name) || slices.ContainsFunc(s.Bindings, binds) })
 }
 
 // Expand returns what tokens become under the macros in force at an offset of the main file.

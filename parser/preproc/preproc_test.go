@@ -7,6 +7,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"cudalens/parser/preproc"
+	"cudalens/shared/source"
 	"cudalens/shared/unit"
 	"cudalens/toolchain/tooltest"
 )
@@ -14,9 +15,9 @@ import (
 // noFiles is an empty disk, and a store that passes each segment through its stored form.
 type noFiles struct{ t testing.TB }
 
-func (noFiles) Stat(string) (string, preproc.Stamp) { return "", preproc.Stamp{} }
-func (noFiles) Read(string) ([]byte, error)         { return nil, nil }
-func (noFiles) Guess(_, _ string) string            { return "" }
+func (noFiles) Stat(string) (string, source.Stamp) { return "", source.Stamp{} }
+func (noFiles) Read(string) ([]byte, error)        { return nil, nil }
+func (noFiles) Guess(_, _ string) string           { return "" }
 
 func (n noFiles) Segment(_ preproc.Digest, _ func(*preproc.Segment) bool, build func() *preproc.Segment) *preproc.Segment {
 	data, err := build().MarshalBinary()

@@ -35,8 +35,11 @@ type reader struct {
 
 	// consulted, probes and guesses are all that the output depends on.
 	consulted symSet
-	probes    map[string]Stamp
+	probes    map[string]source.Stamp
 	guesses   []Guess
+	// recording is nil unless a stretch is being recorded. settled has the names that it has consulted or bound.
+	recording *recording
+	settled   symSet
 	// braces tracks the main file's nesting, to tell where an include can become a segment.
 	braces braceTracker
 }
@@ -48,10 +51,12 @@ type openFile struct {
 	index        int
 	conditionals []conditional
 	outerSide    Side
-	// guard is the macro of an #ifndef that has enclosed everything so far; guardClosed is where its #endif ended.
+	// guard is the macro of an #ifndef that has enclosed everything so far.
 	guard         Sym
-	guardClosed   int
 	started, once bool
+	// recorded is set for a header that is read in stretches. Its text is then loaded only if one cannot be played back.
+	recorded         *recordedHeader
+	betweenStretches bool
 	// includedAt is the directive in the main file that led here.
 	includedAt source.Span
 }
@@ -59,6 +64,7 @@ type openFile struct {
 func (r *reader) inMainFile() bool { return r.record != nil && len(r.outer) == 0 }
 
 func (r *reader) problem(at Token, format string, args ...any) {
+	r.dropRecording()
 	problem := Problem{Span: r.file.includedAt, Message: fmt.Sprintf(format, args...)}
 	if r.inMainFile() && !at.Expanded() && at.End() <= len(r.file.text) {
 		problem.Span = source.Span{Start: at.Pos(), End: at.End()}
@@ -69,29 +75,39 @@ func (r *reader) problem(at Token, format string, args ...any) {
 	}
 }
 
-func (r *reader) open(h header, text []byte, includedAt source.Span) {
-	base := 0
-	if count := len(r.stream.Files); count > 0 {
-		base = r.stream.Files[count-1].Base + r.stream.Files[count-1].Size + 1
+// open goes on reading in a text, and reports whether all of it will be read.
+func (r *reader) open(h header, text []byte, includedAt source.Span) bool {
+	if !r.push(h, len(text), includedAt) {
+		return false
 	}
-	if base+len(text) > MaxIncludedText {
-		r.problem(Token{}, "The included text passes the limit of %d MiB, so further headers are not read.", MaxIncludedText>>20)
-		r.includes = MaxIncludes
-		return
-	}
-	r.stream.Files = append(r.stream.Files, StreamFile{Path: h.path, Base: base, Size: len(text)})
-	if nul := bytes.IndexByte(text, 0); nul >= 0 {
+	before, _, hasNUL := bytes.Cut(text, []byte{0})
+	if r.file.text = before; hasNUL {
 		at := includedAt
-		if text = text[:nul]; r.file == nil && r.record != nil {
-			at = source.Span{Start: nul, End: nul + 1}
+		if r.inMainFile() {
+			at = source.Span{Start: len(before), End: len(before) + 1}
 		}
 		r.problems = append(r.problems, Problem{Span: at, Message: filepath.Base(h.path) + " has a NUL byte, so what follows is not C++ and is not read. If the file is UTF-16, save it as UTF-8."})
 	}
-	index := len(r.stream.Files) - 1
+	return !hasNUL
+}
+
+// push makes a file the current one, as yet without its text, unless that would pass the limit.
+func (r *reader) push(h header, size int, includedAt source.Span) bool {
+	base, index := 0, len(r.stream.Files)
+	if index > 0 {
+		base = r.stream.Files[index-1].Base + r.stream.Files[index-1].Size + 1
+	}
+	if base+size > MaxIncludedText {
+		r.problem(Token{}, "The included text passes the limit of %d MiB, so further headers are not read.", MaxIncludedText>>20)
+		r.includes = MaxIncludes
+		return false
+	}
+	r.stream.Files = append(r.stream.Files, StreamFile{Path: h.path, Base: base, Size: size, FirstToken: len(r.stream.Tokens), EndToken: MaxTokens + 1})
 	if r.file != nil {
 		r.outer = append(r.outer, r.file)
 	}
-	r.file = &openFile{lexer: lexer{text: text, base: base, blankLiterals: r.alone}, header: h, index: index, outerSide: r.side, includedAt: includedAt}
+	r.file = &openFile{lexer: lexer{base: base, blankLiterals: r.alone}, header: h, index: index, outerSide: r.side, includedAt: includedAt}
+	return true
 }
 
 func (r *reader) readAll() {
@@ -112,6 +128,10 @@ func (r *reader) readAll() {
 func (r *reader) fromFile() Token {
 	for {
 		f := r.file
+		if f.betweenStretches {
+			r.beginStretch()
+			continue
+		}
 		t := f.next()
 		switch {
 		case t.Sym == '#' && f.lineStart:
@@ -128,9 +148,8 @@ func (r *reader) fromFile() Token {
 // close leaves a file and reports whether another continues.
 func (r *reader) close() bool {
 	f := r.file
-	if rest := (lexer{text: f.text, at: f.guardClosed}); f.guard != 0 && f.guardClosed > 0 && !r.inMainFile() && rest.next().Sym == 0 {
-		r.markRead(f.path, f.guard)
-	}
+	r.endStretch(nil)
+	r.stream.Files[f.index].EndToken = len(r.stream.Tokens)
 	if len(r.outer) == 0 {
 		return false
 	}
@@ -142,7 +161,7 @@ func (r *reader) close() bool {
 // markRead keeps a header from being read again, for good or while its guard is defined.
 // The mark is a macro named by the path, so that segments record and replay it like any other.
 func (r *reader) markRead(path string, guard Sym) {
-	if name := Intern(path); r.macros.get(name).Host == nil {
+	if name := Intern(path); r.lookup(name).Host == nil {
 		mark := &Macro{Name: path, guard: guard}
 		r.macros.set(Binding{name, mark, mark})
 	}
@@ -170,11 +189,7 @@ func (r *reader) directive(hash int) {
 		}
 	case "endif":
 		if r.leaveBranch(hash) {
-			last := len(f.conditionals) - 1
-			r.side, f.conditionals = f.conditionals[last].outer, f.conditionals[:last]
-			if last == 0 && f.guardClosed == 0 {
-				f.guardClosed = f.at
-			}
+			r.closeConditional()
 		}
 	case "define":
 		r.define(&line)
@@ -184,7 +199,7 @@ func (r *reader) directive(hash int) {
 			r.bind(t.Sym, nil)
 		}
 	case "include", "include_next", "import":
-		r.include(&line, name == "include_next")
+		r.include(&includeLine{line, name == "include_next"})
 	case "pragma":
 		r.pragma(line.all())
 	}
@@ -217,6 +232,7 @@ func (r *reader) bind(name Sym, macro *Macro) {
 
 func (r *reader) rebind(binding Binding) {
 	r.macros.set(binding)
+	r.settled.add(binding.Name)
 	if r.record != nil {
 		r.own = append(r.own, binding)
 	}
@@ -237,11 +253,15 @@ func (r *reader) pragma(tokens []Token) {
 		r.file.once = true
 		r.markRead(r.file.path, 0)
 	case pragma == "pack":
+		r.dropRecording()
 		r.stream.Files[r.file.index].Packs = true
 	case pragma == "push_macro" && name.IsWord():
+		r.dropRecording()
 		r.pushed[name] = append(saved, r.lookup(name))
-	case pragma == "pop_macro" && len(saved) > 0:
-		r.pushed[name] = saved[:len(saved)-1]
-		r.rebind(saved[len(saved)-1])
+	case pragma == "pop_macro":
+		if r.dropRecording(); len(saved) > 0 {
+			r.pushed[name] = saved[:len(saved)-1]
+			r.rebind(saved[len(saved)-1])
+		}
 	}
 }

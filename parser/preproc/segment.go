@@ -5,15 +5,13 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"sync"
 
 	"cudalens/shared/source"
 )
 
 // Digest identifies a segment, or the state in which one is wanted.
 type Digest = [sha256.Size]byte
-
-// Stamp changes when a file does. It is zero for a file that does not exist.
-type Stamp struct{ Size, Time int64 }
 
 // Guess is an include that was found by inference, or not at all.
 type Guess struct{ Name, From, Path string }
@@ -25,7 +23,7 @@ type Segment struct {
 	// Bindings are the changes to macros, in order.
 	Bindings []Binding
 	// Probes has the stamp of each path that was read or sought.
-	Probes map[string]Stamp
+	Probes map[string]source.Stamp
 
 	id        Digest
 	guesses   []Guess
@@ -88,8 +86,14 @@ func (r *reader) premise(consulted symSet) Digest {
 	return sha256.Sum256(text)
 }
 
+// tokenBuffers spare each segment the copying and garbage of growing to millions of tokens.
+var tokenBuffers = sync.Pool{New: func() any { return new([]Token) }}
+
 func (r *reader) buildSegment(key Digest, h header) *Segment {
-	s := &Segment{Probes: map[string]Stamp{}}
+	s := &Segment{Probes: map[string]source.Stamp{}}
+	scratch := tokenBuffers.Get().(*[]Token)
+	defer tokenBuffers.Put(scratch)
+	s.Tokens = *scratch
 	inner := reader{run: r.run, stream: &s.Stream, side: r.side, probes: s.Probes}
 	firstBinding := len(r.macros.log)
 	clear(r.searched)
@@ -102,6 +106,7 @@ func (r *reader) buildSegment(key Digest, h header) *Segment {
 	if inner.file != nil {
 		inner.readAll()
 	}
+	*scratch = s.Tokens[:0]
 	s.Tokens, s.Bindings = slices.Clone(s.Tokens), slices.Clone(r.macros.log[firstBinding:])
 	s.guesses, s.consulted, s.premise = inner.guesses, inner.consulted, r.premise(inner.consulted)
 	for _, problem := range inner.problems {
@@ -109,7 +114,7 @@ func (r *reader) buildSegment(key Digest, h header) *Segment {
 	}
 	identity := fmt.Append(key[:], s.premise, s.guesses)
 	for _, path := range slices.Sorted(maps.Keys(s.Probes)) {
-		if stamp := s.Probes[path]; stamp != (Stamp{}) {
+		if stamp := s.Probes[path]; stamp != (source.Stamp{}) {
 			identity = fmt.Append(identity, path, stamp.Size, stamp.Time)
 		}
 	}

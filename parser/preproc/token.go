@@ -55,6 +55,8 @@ type Stream struct {
 type StreamFile struct {
 	Path       string
 	Base, Size int
+	// Its tokens, and those of what it includes, lie in [FirstToken, EndToken), which may pass the end of the stream.
+	FirstToken, EndToken int
 	// Packs says that the file has a "#pragma pack".
 	Packs bool
 }

@@ -7,6 +7,7 @@ package sema
 
 import (
 	"context"
+	"iter"
 	"sync"
 
 	"cudalens/parser/index"
@@ -105,6 +106,9 @@ func newFile(snapshot *index.Snapshot, path string) (*File, error) {
 	}
 	return f, nil
 }
+
+// Sought yields every path that was read or looked for as one of the file's headers, some more than once.
+func (f *File) Sought() iter.Seq[string] { return f.translation.Sought() }
 
 // begin starts a query. Use it as "defer f.begin().end()".
 func (f *File) begin() *File {

@@ -55,44 +55,49 @@ func (f *File) UseAt(offset int) (Use, bool) {
 
 // Uses yields, in order, the names that start within a span. It stops when ctx ends.
 func (f *File) Uses(ctx context.Context, within source.Span) iter.Seq[Use] {
-	return f.usesIn(ctx, f.Path, func(t preproc.Token) bool { return t.Pos() >= within.Start && t.Pos() < within.End })
-}
-
-func (f *File) usesIn(ctx context.Context, path string, wanted func(preproc.Token) bool) iter.Seq[Use] {
 	return func(yield func(Use) bool) {
-		w, tokens := f.writtenTokens(path)
-		resolve := func(i int) (Use, bool) {
-			defer f.begin().end()
-			return f.useOf(w, i)
+		w := f.lockedWritten(f.Path)
+		if w == nil {
+			return
 		}
-		for i, t := range tokens {
-			if !t.Sym.IsName() && t.Sym != preproc.Operator || !wanted(t) {
-				continue
-			}
-			if use, ok := resolve(i); ctx.Err() != nil || ok && !yield(use) {
+		tokens := w.raw.Tokens
+		first := sort.Search(len(tokens), func(i int) bool { return tokens[i].Pos() >= within.Start })
+		for i := first; i < len(tokens) && tokens[i].Pos() < within.End; i++ {
+			if use, ok := f.lockedUse(w, i); ok && (ctx.Err() != nil || !yield(use)) {
 				return
 			}
 		}
 	}
 }
 
-func (f *File) writtenTokens(path string) (*writtenText, []preproc.Token) {
+// lockedWritten is written for a caller that holds no lock. The result has its raw tokens.
+func (f *File) lockedWritten(path string) *writtenText {
 	defer f.begin().end()
-	if w := f.written(path); w != nil {
-		return w, w.tokens().Tokens
+	w := f.written(path)
+	if w != nil {
+		w.tokens()
 	}
-	return nil, nil
+	return w
+}
+
+// lockedUse is useOf as a query of its own.
+func (f *File) lockedUse(w *writtenText, i int) (Use, bool) {
+	defer f.begin().end()
+	return f.useOf(w, i)
 }
 
 // useOf resolves one of a text's tokens as written.
 func (f *File) useOf(w *writtenText, i int) (Use, bool) {
 	t := w.tokens().Tokens[i]
-	if !t.Sym.IsName() && t.Sym != preproc.Operator || w.isExcessive(i) {
+	if !t.Sym.IsName() && t.Sym != preproc.Operator {
 		return Use{}, false
 	}
 	use := Use{Span: source.Span{Start: t.Pos(), End: t.End()}, Name: t.Sym.String()}
 	kept := w.keptAt(t.Pos())
 	switch {
+	case w.isExcessive(i):
+		use.Unread = true
+		return use, false
 	case w.path == f.Path && f.recordedMacro(&use):
 	case len(kept) > 0:
 		const mostCopies = 4

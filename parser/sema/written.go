@@ -3,6 +3,7 @@ package sema
 import (
 	"bytes"
 	"cmp"
+	"iter"
 	"slices"
 	"sort"
 
@@ -18,6 +19,8 @@ type writtenText struct {
 	// outline is the one that holds the file's tokens, and base the position of its first byte there.
 	outline *summary.Outline
 	base    int
+	// first and end bound the file's tokens there, among which are those of its headers.
+	first, end int
 	// kept are the tokens that came from the file itself, in order of position. A macro's argument may be there twice.
 	kept []int32
 	raw  *syntax.Source
@@ -51,14 +54,26 @@ func (f *File) written(path string) *writtenText {
 }
 
 func newWrittenText(file preproc.StreamFile, text []byte, outline *summary.Outline) *writtenText {
-	w, tokens := &writtenText{path: file.Path, text: text, outline: outline, base: file.Base}, outline.Source.Tokens
-	for i, t := range tokens {
-		if !t.Expanded() && t.Pos() >= file.Base && t.Pos() < file.Base+file.Size {
+	w, tokens := &writtenText{path: file.Path, text: text, outline: outline, base: file.Base, first: file.FirstToken, end: file.EndToken}, outline.Source.Tokens
+	for i, t := range w.ownTokens() {
+		if !t.Expanded() {
 			w.kept = append(w.kept, int32(i))
 		}
 	}
 	slices.SortStableFunc(w.kept, func(a, b int32) int { return cmp.Compare(tokens[a].Pos(), tokens[b].Pos()) })
 	return w
+}
+
+// ownTokens yields the tokens that the file itself and its uses of macros gave, with their indexes.
+func (w *writtenText) ownTokens() iter.Seq2[int, preproc.Token] {
+	return func(yield func(int, preproc.Token) bool) {
+		tokens := w.outline.Source.Tokens
+		for i := w.first; i < min(w.end, len(tokens)); i++ {
+			if offset := tokens[i].Pos() - w.base; offset >= 0 && offset < len(w.text) && !yield(i, tokens[i]) {
+				return
+			}
+		}
+	}
 }
 
 // tokens returns the text's tokens as written, with offsets for positions.

@@ -1,7 +1,9 @@
 package summary
 
 import (
+	"bytes"
 	"hash/crc32"
+	"maps"
 	"slices"
 	"strings"
 
@@ -22,10 +24,21 @@ type File struct {
 	Symbols []FileSymbol
 	// Includes are the names in all #include directives, active or not.
 	Includes []string
+	// ComputesInclude says that a macro names one of its headers.
+	ComputesInclude bool
+	// Macros are all its #define directives, active or not.
+	Macros []MacroWords
 	// Words are the sorted hashes of every identifier.
 	Words []uint32
 	// HasMain says that the file is a program of its own.
 	HasMain bool
+}
+
+// MacroWords is a #define as hashes of identifiers. Pastes says that its body has "##".
+type MacroWords struct {
+	Name   uint32
+	Body   []uint32
+	Pastes bool
 }
 
 // FileSymbol is a Symbol in little space.
@@ -43,8 +56,10 @@ func (s FileSymbol) In(path string) Symbol {
 }
 
 // WordOf returns the hash of the first identifier in a name, such as "Buffer" in "~Buffer".
-func WordOf(name string) uint32 {
-	for word := range preproc.Words([]byte(name)) {
+func WordOf(name string) uint32 { return firstWord([]byte(name)) }
+
+func firstWord(text []byte) uint32 {
+	for word := range preproc.Words(text) {
 		return crc32.ChecksumIEEE(word)
 	}
 	return 0
@@ -58,35 +73,38 @@ func (f *File) Mentions(word uint32) bool {
 
 // Summarize reads a file without its headers.
 func Summarize(path string, text []byte) *File {
-	result, f := preproc.RunAlone(path, text), &File{}
+	result, f := preproc.RunAlone(path, text), &File{Words: wordsOf(text)}
 	for _, m := range result.Defines {
 		f.Symbols = append(f.Symbols, FileSymbol{Name: preproc.Intern(m.Name), Start: int32(m.Start), End: int32(m.End), Kind: Macro, Flags: Definition})
 	}
 	f.addSymbols(Of(&result.Stream).Decls, "")
 	f.Symbols = slices.Clone(f.Symbols)
-	words := map[uint32]bool{}
-	for word, end := range preproc.Words(text) {
-		words[crc32.ChecksumIEEE(word)] = true
-		if string(word) == "include" {
-			f.addInclude(text[end:])
+	for directive, rest := range preproc.Directives(text) {
+		switch directive {
+		case "include", "include_next", "import":
+			f.addInclude(string(rest))
+		case "define":
+			f.Macros = append(f.Macros, MacroWords{Name: firstWord(rest), Body: wordsOf(rest), Pastes: bytes.Contains(rest, []byte("##"))})
 		}
 	}
-	f.Words = make([]uint32, 0, len(words))
-	for word := range words {
-		f.Words = append(f.Words, word)
-	}
-	slices.Sort(f.Words)
 	return f
 }
 
-func (f *File) addInclude(rest []byte) {
-	const longestName = 256
-	line := strings.TrimLeft(string(rest[:min(len(rest), longestName)]), " \t")
-	if line == "" || line[0] != '"' && line[0] != '<' {
-		return
+func wordsOf(text []byte) []uint32 {
+	words := map[uint32]bool{}
+	for word := range preproc.Words(text) {
+		words[crc32.ChecksumIEEE(word)] = true
 	}
-	if end := strings.IndexAny(line[1:], "\">\n"); end > 0 {
-		f.Includes = append(f.Includes, preproc.Intern(line[1:1+end]).String())
+	sorted := slices.AppendSeq(make([]uint32, 0, len(words)), maps.Keys(words))
+	slices.Sort(sorted)
+	return sorted
+}
+
+func (f *File) addInclude(operand string) {
+	if !strings.HasPrefix(operand, `"`) && !strings.HasPrefix(operand, "<") {
+		f.ComputesInclude = true
+	} else if end := strings.IndexAny(operand[1:], `">`); end > 0 {
+		f.Includes = append(f.Includes, preproc.Intern(operand[1:1+end]).String())
 	}
 }
 
