@@ -3,6 +3,7 @@ package index
 import (
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"cudalens/parser/preproc"
 	"cudalens/parser/summary"
@@ -20,6 +21,8 @@ const (
 // segmentStore keeps recently used segments with their outlines, and the large ones on disk too.
 type segmentStore struct {
 	recordings preproc.Recordings
+	// saved counts the bytes written to the cache since it was last trimmed.
+	saved atomic.Int64
 
 	mu sync.Mutex
 	// recent has the most recently used last.
@@ -113,14 +116,23 @@ func (s *session) load(key preproc.Digest, fits func(*preproc.Segment) bool, bui
 	}
 	segment = build()
 	if s.persist && weight(segment) > smallSegment && !readsUnsavedText(segment) {
-		go func() {
-			defer bug.Recover(nil)
-			if data, err := segment.MarshalBinary(); err == nil {
-				cache.Put(diskKey, data)
-			}
-		}()
+		go s.save(diskKey, segment)
 	}
 	return segment
+}
+
+// save also trims the cache now and then, which a long session in a large tree would otherwise fill without end.
+func (s *segmentStore) save(key cache.Key, segment *preproc.Segment) {
+	defer bug.Recover(nil)
+	data, err := segment.MarshalBinary()
+	if err != nil {
+		return
+	}
+	const between = cache.MaxSize / 8
+	if cache.Put(key, data); s.saved.Add(int64(len(data))) > between {
+		s.saved.Store(0)
+		cache.Trim(cache.MaxSize - between)
+	}
 }
 
 func readsUnsavedText(segment *preproc.Segment) bool {
