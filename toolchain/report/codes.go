@@ -42,7 +42,7 @@ var codes = []code{
 	{missingLineInfo, "The build has no line info, so a finding could not be put on its line.", ""},
 	{outdatedProgram, "A source was saved after the program was built, so lines may be off.", ""},
 	{programFailed, "The program ended with a failure that no finding explains.", ""},
-	{reportIncomplete, "The report is cut short, reached a limit, or says that the tool failed.", ""},
+	{reportIncomplete, "The report is cut short or damaged, reached a limit, or says that the tool failed.", ""},
 	{sourceNotFound, "A file that the report names is not in the project, or several files match it.", ""},
 	{notStored, "The run could not be stored, so the editor does not show it.", ""},
 }

@@ -110,7 +110,10 @@ func (d *draft) noteGaps(r *formats.Report) {
 		d.warn(reportIncomplete, "The report holds no kernel's figures. Check that the program launched one, or import the profiler's own report file.")
 	}
 	if r.CutShort {
-		d.warn(reportIncomplete, "The report is cut short: these are the findings up to where it ends, and there may be more. Let the tool run to its end.")
+		d.warn(reportIncomplete, "The report is cut short at %s: these are the findings up to there, and there may be more. Let the tool run to its end.", cmp.Or(r.CutAt, "the interruption"))
+	}
+	for _, damage := range r.Damage {
+		d.warn(reportIncomplete, "The report is damaged at %s. Findings may be missing; use the tool's own output, unchanged.", damage)
 	}
 	if r.Omitted > 0 {
 		d.warn(reportIncomplete, "The report is incomplete: the tool left out %s at its print limit. Fix these, or raise --print-limit.", finding.Plural(r.Omitted, "error"))

@@ -3,9 +3,13 @@ package report_test
 import (
 	"bytes"
 	"compress/gzip"
+	"encoding/csv"
+	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -100,6 +104,8 @@ func TestReportsThatOnlyTheirToolReads(t *testing.T) {
 	})
 	t.Run("ncu", func(t *testing.T) {
 		tooltest.Need(t, "ncu")
+		// The profiler would take options from this, and some of them run scripts.
+		tooltest.Write(t, dir+"/config.ncu-cfg", "[Default]\n--no-such-option\n")
 		got := findings(t, dir, "import", unpacked(t, "profiled.ncu-rep"))
 		expect(t, got, "profiled.cu:5 kernel-profile", "profiled.cu:18 kernel-profile",
 			"profiled.cu:8 hot-line", "profiled.cu:9 hot-line", "profiled.cu:7 hot-line", "profiled.cu:13 hot-line", "profiled.cu:20 hot-line")
@@ -123,6 +129,7 @@ func TestReportsAsUsersSaveThem(t *testing.T) {
 	variants := map[string]func(string) string{
 		"CRLF and a mark":  func(text string) string { return "\uFEFF" + strings.ReplaceAll(text, "\n", "\r\n") },
 		"no final newline": func(text string) string { return strings.TrimRight(text, "\n") },
+		"no-break spaces":  func(text string) string { return strings.ReplaceAll(text, " ", "\u00a0") },
 		"UTF-16":           func(text string) string { text, _ = utf16.String(text); return text },
 		"gzip": func(text string) string {
 			var packed bytes.Buffer
@@ -132,7 +139,7 @@ func TestReportsAsUsersSaveThem(t *testing.T) {
 			return packed.String()
 		},
 	}
-	for _, name := range []string{"memcheck.txt", "memcheck.xml", "ncu.txt", "profiled-ncu.txt", "profiled-nsys.txt", "profiled-nsys.csv", "must-types.json", "must-types.html"} {
+	for _, name := range []string{"memcheck.txt", "memcheck.xml", "ncu.txt", "profiled-ncu.txt", "profiled-nsys.txt", "profiled-nsys.csv", "must-types.json", "must-types.html", "host-valgrind.txt", "host-valgrind.xml", "host-asan.txt"} {
 		want := tooltest.Cudalens(t, dir, "import", recorded(name))
 		for variant, change := range variants {
 			path := filepath.Join(dir, "ráport 1")
@@ -141,6 +148,59 @@ func TestReportsAsUsersSaveThem(t *testing.T) {
 				t.Errorf("%s with %s:\n%v\nwant:\n%v", name, variant, got, want)
 			}
 		}
+	}
+}
+
+// resaved writes CSV as a spreadsheet does: few quotes, rows of one length, and no zeros at the end of a fraction.
+func resaved(t *testing.T, text string, separator rune, decimalMark string) string {
+	reader := csv.NewReader(strings.NewReader(text))
+	reader.FieldsPerRecord = -1
+	rows, err := reader.ReadAll()
+	tooltest.Must(t, err)
+	var out strings.Builder
+	writer, width := csv.NewWriter(&out), len(rows[0])
+	writer.Comma, writer.UseCRLF = separator, true
+	for _, row := range rows {
+		for i, cell := range row {
+			if number, err := strconv.ParseFloat(strings.ReplaceAll(cell, ",", ""), 64); err == nil {
+				row[i] = strings.Replace(strconv.FormatFloat(number, 'f', -1, 64), ".", decimalMark, 1)
+			}
+		}
+		tooltest.Must(t, writer.Write(append(row, make([]string, width-len(row))...)))
+	}
+	writer.Flush()
+	return out.String()
+}
+
+func TestProfilesSavedFromASpreadsheet(t *testing.T) {
+	dir := project(t)
+	packed, err := gzip.NewReader(strings.NewReader(tooltest.Read(t, recorded("profiled-raw.csv.gz"))))
+	tooltest.Must(t, err)
+	raw, err := io.ReadAll(packed)
+	tooltest.Must(t, err)
+	for name, text := range map[string]string{"profiled-nsys.csv": tooltest.Read(t, recorded("profiled-nsys.csv")), "profiled-raw.csv.gz": string(raw)} {
+		want := tooltest.Cudalens(t, dir, "import", recorded(name))
+		for separator, decimalMark := range map[rune]string{',': ".", ';': ",", '\t': "."} {
+			tooltest.Write(t, dir+"/saved.csv", resaved(t, text, separator, decimalMark))
+			if got := tooltest.Cudalens(t, dir, "import", "saved.csv"); got != want {
+				t.Errorf("%s with %q:\n%v\nwant:\n%v", name, separator, got, want)
+			}
+		}
+	}
+}
+
+func TestDamageIsNamedWithItsLine(t *testing.T) {
+	dir := project(t)
+	for name, c := range map[string]struct{ old, damage, mark, cause string }{
+		"memcheck.xml":      {"</kind>", "</kin>", "<record>", "closed by </kin>"},
+		"host-valgrind.xml": {"</kind>", "</kin>", "</kind>", "closed by </kin>"},
+		"must-types.json":   {`"type"`, "type", "        {", "invalid character"},
+		"profiled-nsys.csv": {"16096,", "n/a,", "16096,", "not a number"},
+	} {
+		text := tooltest.Read(t, recorded(name))
+		before, _, _ := strings.Cut(text, c.mark)
+		tooltest.Write(t, filepath.Join(dir, name), strings.Replace(text, c.old, c.damage, 1))
+		says(t, tooltest.Cudalens(t, dir, "import", name).Stdout, fmt.Sprintf("damaged at %s:%d: ", name, 1+strings.Count(before, "\n")), c.cause)
 	}
 }
 
@@ -160,7 +220,7 @@ func TestReportCutShort(t *testing.T) {
 		before, _, _ := strings.Cut(tooltest.Read(t, recorded(name)), end)
 		tooltest.Write(t, filepath.Join(dir, name), before+end+"</l"[:3*strings.Count(end, "</")])
 		got := findings(t, dir, "import", name)
-		if last := got[len(got)-1]; len(got) != 2 || got[0].Line != 7 || report.DetailsOf(got[0]).Thread[0] != 37 || !strings.Contains(last.Message, "cut short") {
+		if last := got[len(got)-1]; len(got) != 2 || got[0].Line != 7 || report.DetailsOf(got[0]).Thread[0] != 37 || !strings.Contains(last.Message, fmt.Sprintf("cut short at %s:%d:", name, 1+strings.Count(before, "\n"))) {
 			t.Errorf("%s: %v", name, got)
 		}
 	}

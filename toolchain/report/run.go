@@ -80,8 +80,8 @@ func Run(ctx context.Context, settings config.Settings, request Request) (*Recor
 	}
 	if tool.name == "ncu" {
 		// Its log holds the reason when it cannot work. That of several ranks is too tangled to say more.
-		_ = reader.Read(strings.NewReader(stderr.String()), rank)
-		reader.CutShort = false
+		_ = reader.Read("its log", strings.NewReader(stderr.String()), rank)
+		reader.CutShort, reader.CutAt = false, ""
 	}
 	files := reportsIn(keep())
 	if err := d.readRun(ctx, &reader, files, status, &stderr); err != nil {

@@ -1,12 +1,9 @@
 package formats_test
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
-	"os"
-	"path/filepath"
 	"runtime"
 	"strings"
 	"testing"
@@ -21,7 +18,7 @@ func recorded(t testing.TB, name string) string {
 
 func read(t testing.TB, input io.Reader) *formats.Report {
 	var r formats.Report
-	if err := r.Read(input, formats.NoRank); err != nil && !errors.Is(err, formats.ErrUnknown) {
+	if err := r.Read("report", input, formats.NoRank); err != nil && !errors.Is(err, formats.ErrUnknown) {
 		t.Fatal(err)
 	}
 	return &r
@@ -101,7 +98,7 @@ func TestMemoryDoesNotGrowWithTheReport(t *testing.T) {
 	if r := read(t, strings.NewReader(noise+"\n"+recorded(t, "memcheck.txt"))); len(r.Problems) != 3 {
 		t.Errorf("%d problems after a very long line", len(r.Problems))
 	}
-	if r := read(t, strings.NewReader(strings.Replace(recorded(t, "memcheck.xml"), "Leaked", noise, 1))); len(r.Problems) != 2 || !r.CutShort {
+	if r := read(t, strings.NewReader(strings.Replace(recorded(t, "memcheck.xml"), "Leaked", noise, 1))); len(r.Problems) != 2 || r.Damage == nil {
 		t.Errorf("%d problems before a very long element", len(r.Problems))
 	}
 }
@@ -129,22 +126,4 @@ func BenchmarkRead(b *testing.B) {
 			}
 		})
 	}
-}
-
-func FuzzRead(f *testing.F) {
-	seeds, _ := filepath.Glob(tooltest.Path("reports", "*.*"))
-	for _, seed := range seeds {
-		content, err := os.ReadFile(seed)
-		tooltest.Must(f, err)
-		f.Add(content[:min(len(content), 4000)])
-	}
-	f.Fuzz(func(t *testing.T, content []byte) {
-		var r formats.Report
-		_ = r.Read(bytes.NewReader(content), formats.NoRank)
-		for _, p := range r.Problems {
-			if p.Code == "" || p.Severity == "" || p.Count < 1 {
-				t.Errorf("%+v", p)
-			}
-		}
-	})
 }

@@ -2,6 +2,7 @@ package formats
 
 import (
 	"bufio"
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -74,17 +75,26 @@ func (r *Report) addMust(m mustMessage) {
 
 func (r *Report) readMustJSON(text *bufio.Reader) error {
 	r.MadeBy(mustName)
-	input := &io.LimitedReader{R: text, N: maxElement}
-	decoder := json.NewDecoder(input)
+	input, fetched := &io.LimitedReader{R: text, N: maxElement}, new(lineCount)
+	decoder := json.NewDecoder(io.TeeReader(input, fetched))
+	// line is that of the next value.
+	line := func() int {
+		ahead, _ := io.ReadAll(decoder.Buffered())
+		return 1 + int(*fetched) - bytes.Count(bytes.TrimLeft(ahead, ", \t\r\n"), []byte("\n"))
+	}
 	var err error
 	// The opening brace, the key and the opening bracket.
 	for range 3 {
 		_, err = decoder.Token()
 	}
-	for err == nil && decoder.More() {
+	for err == nil && decoder.More() && len(r.Damage) < maxStacks {
 		input.N = maxElement
 		var m mustMessage
-		if err = decoder.Decode(&m); err == nil {
+		err = decoder.Decode(&m)
+		if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+			err = nil
+			r.damaged(line(), fmt.Sprintf("in the message before this, %s cannot be a JSON %s", mismatch.Field, mismatch.Value))
+		} else if err == nil {
 			m.From.readStack()
 			for i := range m.References {
 				m.References[i].readStack()
@@ -95,8 +105,10 @@ func (r *Report) readMustJSON(text *bufio.Reader) error {
 	if err == nil {
 		_, err = decoder.Token()
 	}
-	_, damaged := errors.AsType[*json.SyntaxError](err)
-	if damaged || errors.Is(err, io.EOF) {
+	if _, broken := errors.AsType[*json.SyntaxError](err); broken {
+		r.damaged(line(), "in this message, "+err.Error()+", so the rest is not read")
+		return nil
+	} else if errors.Is(err, io.EOF) {
 		err = io.ErrUnexpectedEOF
 	}
 	return r.endedBy(err)

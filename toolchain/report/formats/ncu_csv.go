@@ -1,7 +1,6 @@
 package formats
 
 import (
-	"slices"
 	"strings"
 )
 
@@ -12,7 +11,7 @@ const maxSampledLines = 500
 type ncuCSV struct {
 	report *Report
 	rank   int
-	header table
+	header *table
 	// units is the raw page's second row.
 	units []string
 
@@ -24,52 +23,67 @@ type ncuCSV struct {
 }
 
 func (n *ncuCSV) read(l line) {
+	if l.mentions("kernel name") {
+		if header := headerOf(l.text); header.separator != 0 && header.has("id") && header.has("kernel name") {
+			n.header, n.units, n.samples, n.current = header, nil, nil, nil
+			n.report.MadeBy(ncuName)
+			return
+		}
+	}
+	// The profiler quotes every cell, and a spreadsheet only some.
 	// On the source page, the rows of single instructions are the bulk and add nothing to their line's row.
-	if !strings.HasPrefix(l.text, `"`) || n.samples != nil && strings.HasPrefix(l.text, `"",`) {
+	resaved := n.header != nil && !n.header.quoted
+	if !resaved && !strings.HasPrefix(l.text, `"`) || n.samples != nil && strings.HasPrefix(l.text, `"",`) {
 		return
 	}
-	if whole := strings.TrimSuffix(l.text, ","); l.unfinished && (!strings.HasSuffix(whole, `"`) || strings.Count(whole, `"`)%2 == 1) {
+	if whole := strings.TrimSuffix(l.text, ","); l.unfinished && (!resaved && !strings.HasSuffix(whole, `"`) || strings.Count(whole, `"`)%2 == 1) {
 		n.report.CutShort = n.report.CutShort || n.header != nil
 		return
 	}
-	switch row := fields(l.text); {
-	case len(row) < 2:
-	case row[0] == "ID" && slices.Contains(row, "Kernel Name"):
-		n.header, n.units, n.samples, n.current = row, nil, nil, nil
-	case row[0] == "File Path":
+	switch row := fields(l.text, ','); {
+	case len(row) > 1 && row[0] == "File Path":
 		n.file = clip(row[1])
-	case row[0] == "Function Name":
+	case len(row) > 1 && row[0] == "Function Name":
 		n.samples = n.report.sampled(row[1])
-	case row[0] == "Line No":
-		n.header = row
+	case len(row) > 1 && row[0] == "Line No":
+		n.header = headerOf(l.text)
 	case n.header == nil:
 	case n.samples != nil:
 		n.readLine(row)
-	case row[0] == "":
-		n.units = row
 	default:
-		n.readLaunch(row)
+		n.readLaunch(n.header.split(l.text))
 	}
 }
 
 func (n *ncuCSV) readLaunch(row []string) {
-	cell := func(name string) string { return n.header.cell(row, name) }
-	if cell("Kernel Name") == "" {
+	cell := func(title string) string { return n.header.cell(row, title) }
+	if cell("kernel name") == "" {
+		if n.units == nil && n.current == nil && len(row) > 1 && cell("id") == "" {
+			n.units = row
+		}
 		return
 	}
-	if n.current == nil || row[0] != n.id {
-		n.id, n.current = row[0], n.report.launched(cell("Kernel Name"), 1, n.rank)
+	if n.current == nil || cell("id") != n.id {
+		n.id, n.current = cell("id"), n.report.launched(cell("kernel name"), 1, n.rank)
 	}
 	if n.units != nil {
 		for metric := range ncuMetrics {
-			n.current.measure(metric, n.header.cell(n.units, metric), cell(metric))
+			n.current.measure(metric, n.header.cell(n.units, metric), n.padded(cell(metric)))
 		}
 	}
-	n.current.measure(cell("Metric Name"), cell("Metric Unit"), cell("Metric Value"))
-	if text := cell("Rule Description"); text != "" {
-		speedup, _ := decimal(cell("Estimated Speedup"))
-		n.current.advise(Advice{text, speedup, cell("Estimated Speedup Type") == "local", cell("Rule Type") != "INF"})
+	n.current.measure(cell("metric name"), cell("metric unit"), n.padded(cell("metric value")))
+	if text := cell("rule description"); text != "" {
+		speedup, _ := decimal(strings.Replace(cell("estimated speedup"), n.header.decimalMark(), ".", 1))
+		n.current.advise(Advice{text, speedup, cell("estimated speedup type") == "local", cell("rule type") != "INF"})
 	}
+}
+
+// padded gives a fraction back a zero that a spreadsheet dropped, so that three digits are not taken for thousands.
+func (n *ncuCSV) padded(number string) string {
+	if at := strings.LastIndex(number, n.header.decimalMark()); !n.header.quoted && at >= 0 && at == strings.LastIndexAny(number, ".,") && len(number)-at == 4 {
+		return number + "0"
+	}
+	return number
 }
 
 func (r *Report) sampled(function string) *Samples {
@@ -87,17 +101,17 @@ func (r *Report) sampled(function string) *Samples {
 }
 
 func (n *ncuCSV) readLine(row []string) {
-	at := Frame{File: n.file, Line: integer(row[0])}
-	if len(row) < len(n.header) || at.Line == 0 {
+	if len(row) < len(n.header.titles) || integer(row[0]) == 0 {
 		return
 	}
+	at := Frame{File: n.file, Line: integer(row[0])}
 	// Quotes in the source text can split it into extra cells, so the figures are counted from the right.
-	row = row[len(row)-len(n.header):]
+	row = row[len(row)-len(n.header.titles):]
 	count := func(name string) int {
 		value, _ := ncuNumber(n.header.cell(row, name))
 		return int(value)
 	}
-	n.samples.Total += count("# Samples")
+	n.samples.Total += count("# samples")
 	line := n.samples.Lines[at]
 	if line == nil {
 		if len(n.samples.Lines) >= maxSampledLines {
@@ -106,10 +120,10 @@ func (n *ncuCSV) readLine(row []string) {
 		line = &LineSamples{}
 		n.samples.Lines[at] = line
 	}
-	line.Count += count("# Samples")
-	line.Sectors += count("L2 Theoretical Sectors Global")
-	line.Wasted += count("L2 Theoretical Sectors Global Excessive")
-	for _, name := range n.header {
+	line.Count += count("# samples")
+	line.Sectors += count("l2 theoretical sectors global")
+	line.Wasted += count("l2 theoretical sectors global excessive")
+	for _, name := range n.header.titles {
 		if reason, ok := strings.CutPrefix(name, "stall_"); ok && !strings.Contains(reason, " ") && len(line.Stalls) < maxFrames && count(name) > 0 {
 			put(&line.Stalls, clip(reason), line.Stalls[reason]+count(name))
 		}

@@ -1,6 +1,7 @@
 package formats
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -11,75 +12,70 @@ type nsysTables struct {
 	report *Report
 	rank   int
 	seen   bool
-	header table
-	csv    bool
+	// header is nil outside the tables that are read. total is the title of the column that matters, and unit is its unit.
+	header      *table
+	total, unit string
 }
 
 var (
-	columnGap  = regexp.MustCompile(`\s{2,}|\t`)
-	totalTitle = regexp.MustCompile(`^Total(?: Time)? \((.+)\)$`)
-	bytesIn    = map[string]float64{"B": 1, "KB": 1e3, "MB": 1e6, "GB": 1e9, "KiB": 1 << 10, "MiB": 1 << 20, "GiB": 1 << 30}
+	totalTitle = regexp.MustCompile(`^total(?: time)? \((.+)\)$`)
+	bytesIn    = map[string]float64{"b": 1, "kb": 1e3, "mb": 1e6, "gb": 1e9, "kib": 1 << 10, "mib": 1 << 20, "gib": 1 << 30}
 )
 
 func (n *nsysTables) read(l line) {
 	text := strings.TrimSpace(l.text)
-	switch unquoted := strings.TrimPrefix(text, `"`); {
-	case strings.HasPrefix(unquoted, "Time (%)") || strings.HasPrefix(unquoted, "Total ("):
-		n.csv = strings.Contains(text, ",")
-		n.header = n.split(text, -1)
-		// Other summaries have these columns and more, or a last column of another name.
-		last := n.header[len(n.header)-1]
-		kernels := last == "Name" && slices.Contains(n.header, "Instances") && len(n.header) == 9
-		if !kernels && (last != "Operation" || !slices.Contains(n.header, "Count")) {
-			n.header = nil
-		} else if !n.seen {
-			n.seen = true
-			n.report.MadeBy("nsys")
-		}
-	case n.header == nil || strings.Trim(text, "-, ") == "":
-	default:
-		row := n.split(text, len(n.header))
-		whole := len(row) == len(n.header)
-		switch {
-		case l.unfinished && (!whole || strings.Count(text, `"`)%2 == 1 || !strings.ContainsAny(text[len(text)-1:], `)]"`)):
-			n.report.CutShort = true
-		case whole:
-			n.readRow(row)
-		default:
-			n.header = nil
-		}
-	}
-}
-
-func (n *nsysTables) split(text string, columns int) []string {
-	if n.csv {
-		return fields(text)
-	}
-	return columnGap.Split(text, columns)
-}
-
-func (n *nsysTables) readRow(row []string) {
-	var nanoseconds, bytes float64
-	for at, title := range n.header {
-		if unit := totalTitle.FindStringSubmatch(title); unit != nil {
-			total, ok := decimal(row[at])
-			if !ok {
-				return
-			}
-			nanoseconds, bytes = total*nanosecondsIn[unit[1]], total*bytesIn[unit[1]]
-		}
-	}
-	name := row[len(row)-1]
-	if launches := n.header.cell(row, "Instances"); launches != "" {
-		n.report.kernel(name).ran(integer(launches), nanoseconds, n.rank)
+	if l.mentions("total") && n.readHeader(headerOf(text)) || n.header == nil || strings.Trim(text, "-,; \t") == "" {
 		return
 	}
-	copies := n.report.copies(strings.TrimPrefix(strings.Trim(name, "[]"), "CUDA "))
-	copies.Nanoseconds += nanoseconds
-	copies.Bytes += bytes
-	// The table of times and the table of sizes count the same copies.
-	if nanoseconds > 0 {
-		copies.Count += integer(n.header.cell(row, "Count"))
+	row := n.header.split(text)
+	whole := len(row) == len(n.header.titles)
+	switch {
+	case l.unfinished && (!whole || strings.Count(text, `"`)%2 == 1 || !strings.ContainsAny(text[len(text)-1:], `)]",;`)):
+		n.report.CutShort = true
+	case whole:
+		n.readRow(row, l.number)
+	default:
+		n.header = nil
+	}
+}
+
+// readHeader reports whether a line starts any summary.
+func (n *nsysTables) readHeader(header *table) bool {
+	at := slices.IndexFunc(header.titles, totalTitle.MatchString)
+	if at < 0 {
+		return false
+	}
+	// Other summaries have the kernels' columns and more.
+	const kernelColumns = 9
+	kernels := header.has("name") && header.has("instances") && len(header.titles) == kernelColumns
+	if n.header = nil; kernels || header.has("operation") && header.has("count") {
+		n.seen, n.header, n.total = true, header, header.titles[at]
+		n.unit = totalTitle.FindStringSubmatch(n.total)[1]
+		n.report.MadeBy("nsys")
+	}
+	return true
+}
+
+func (n *nsysTables) readRow(row []string, line int) {
+	cell := func(title string) string { return n.header.cell(row, title) }
+	count := integer(cmp.Or(cell("instances"), cell("count")))
+	total, ok := decimal(strings.Replace(cell(n.total), n.header.decimalMark(), ".", 1))
+	nanoseconds := total * nanosecondsIn[n.unit]
+	switch {
+	case !ok && count == 0:
+		n.header = nil
+	case !ok || count == 0:
+		n.report.damaged(line, "this row's total or its count is not a number")
+	case n.header.has("instances"):
+		n.report.kernel(cell("name")).ran(count, nanoseconds, n.rank)
+	default:
+		copies := n.report.copies(strings.TrimPrefix(strings.Trim(cell("operation"), "[]"), "CUDA "))
+		copies.Nanoseconds += nanoseconds
+		copies.Bytes += total * bytesIn[n.unit]
+		// The table of times and the table of sizes count the same copies.
+		if nanoseconds > 0 {
+			copies.Count += count
+		}
 	}
 }
 

@@ -1,7 +1,6 @@
 package formats
 
 import (
-	"encoding/csv"
 	"math"
 	"regexp"
 	"slices"
@@ -130,22 +129,4 @@ var nanosecondsIn = map[string]float64{"ns": 1, "nsecond": 1, "us": 1e3, "μs": 
 func decimal(text string) (float64, bool) {
 	value, err := strconv.ParseFloat(strings.ReplaceAll(text, ",", ""), 64)
 	return value, err == nil && value >= 0 && value < math.MaxInt64
-}
-
-// fields splits one line of CSV. Quotes in source text are not always escaped.
-func fields(text string) []string {
-	reader := csv.NewReader(strings.NewReader(text))
-	reader.LazyQuotes = true
-	record, _ := reader.Read()
-	return record
-}
-
-// table finds a row's cells by the names in its header.
-type table []string
-
-func (header table) cell(row []string, name string) string {
-	if at := slices.Index(header, name); at >= 0 && at < len(row) {
-		return row[at]
-	}
-	return ""
 }

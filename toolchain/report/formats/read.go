@@ -4,27 +4,59 @@ import (
 	"bufio"
 	"bytes"
 	"errors"
+	"fmt"
 	"io"
 	"regexp"
-	"strconv"
-	"strings"
 
-	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/runes"
+
+	"cudalens/shared/source"
+
 	"golang.org/x/text/transform"
 )
-
-// maxLine is the longest line of a text report that is read. The rest of a longer one is skipped.
-const maxLine = 256 << 10
 
 // ErrUnknown marks input that no reader recognises.
 var ErrUnknown = errors.New("it is not a report from compute-sanitizer, Valgrind, AddressSanitizer, ThreadSanitizer, Nsight Compute, Nsight Systems or MUST")
 
 var mustJSON = regexp.MustCompile(`^\{\s*"messages":\s*\[\s*(\]|(?s:.*)"error_id":\s*"MUST_)`)
 
-// Read adds one report, made by the process of the given rank or NoRank, to r.
-func (r *Report) Read(input io.Reader, rank int) error {
-	text := bufio.NewReaderSize(transform.NewReader(input, unicode.BOMOverride(encoding.Nop.NewDecoder())), maxLine)
+// Read adds one report, made by the process of the given rank or NoRank, to r. name is how messages refer to it.
+func (r *Report) Read(name string, input io.Reader, rank int) error {
+	// What is pasted from a web page has spaces that do not break.
+	text := transform.NewReader(source.Decode(input), runes.Map(plainSpace))
+	earlier, lines := r.CutShort, new(lineCount)
+	r.name, r.CutShort = name, false
+	err := r.readAnyKind(bufio.NewReaderSize(io.TeeReader(text, lines), maxLine), rank)
+	if r.CutShort {
+		r.CutAt = fmt.Sprint(name, ":", *lines+1)
+	}
+	r.CutShort = r.CutShort || earlier
+	return err
+}
+
+func plainSpace(char rune) rune {
+	if char == '\u00a0' {
+		return ' '
+	}
+	return char
+}
+
+// lineCount counts the line ends that are written to it.
+type lineCount int
+
+func (c *lineCount) Write(data []byte) (int, error) {
+	*c += lineCount(bytes.Count(data, []byte("\n")))
+	return len(data), nil
+}
+
+// damaged notes a place in the report that is being read whose content is lost.
+func (r *Report) damaged(line int, cause string) {
+	if len(r.Damage) < maxStacks {
+		r.Damage = append(r.Damage, fmt.Sprintf("%s:%d: %s", r.name, line, clip(cause)))
+	}
+}
+
+func (r *Report) readAnyKind(text *bufio.Reader, rank int) error {
 	head, _ := text.Peek(4096)
 	switch head = bytes.TrimSpace(head); {
 	case bytes.HasPrefix(head, []byte("<")) && bytes.Contains(head, []byte("<ComputeSanitizerOutput")):
@@ -39,57 +71,6 @@ func (r *Report) Read(input io.Reader, rank int) error {
 	return r.readText(text, rank)
 }
 
-// line is one line of a log, without the launcher's label or trailing space.
-type line struct {
-	text string
-	// unfinished marks a last line with no line ending, which may have lost its end.
-	unfinished bool
-}
-
-// textReader follows one tool's output from one process, among lines that may be anyone's.
-type textReader interface {
-	read(line)
-	// finish reports whether any line was the tool's.
-	finish() bool
-}
-
-func (r *Report) textReaders(rank int) []textReader {
-	return []textReader{
-		&sanitizerText{report: r, rank: rank},
-		&valgrindText{report: r, rank: rank},
-		&compilerSanitizer{report: r, rank: rank},
-		&ncuText{report: r, rank: rank},
-		&ncuCSV{report: r, rank: rank},
-		&nsysTables{report: r, rank: rank},
-	}
-}
-
-func (r *Report) readText(text *bufio.Reader, fileRank int) error {
-	var all []textReader
-	byRank := map[int][]textReader{}
-	err := eachLine(text, func(l line) {
-		var rank int
-		if l.text, rank = cutRankLabel(l.text); rank == NoRank || len(byRank) == maxRanks && byRank[rank] == nil {
-			rank = fileRank
-		}
-		if byRank[rank] == nil {
-			byRank[rank] = r.textReaders(rank)
-			all = append(all, byRank[rank]...)
-		}
-		for _, reader := range byRank[rank] {
-			reader.read(l)
-		}
-	})
-	recognised := false
-	for _, reader := range all {
-		recognised = reader.finish() || recognised
-	}
-	if err == nil && !recognised {
-		return ErrUnknown
-	}
-	return r.endedBy(err)
-}
-
 // endedBy turns a compressed stream that stops early into a report that is cut short.
 func (r *Report) endedBy(err error) error {
 	if errors.Is(err, io.ErrUnexpectedEOF) {
@@ -97,78 +78,4 @@ func (r *Report) endedBy(err error) error {
 		return nil
 	}
 	return err
-}
-
-var colour = regexp.MustCompile("\x1b\\[[0-9;]*m")
-
-func eachLine(text *bufio.Reader, visit func(line)) error {
-	for {
-		data, err := text.ReadSlice('\n')
-		content := string(bytes.TrimRight(data, " \t\r\n"))
-		for errors.Is(err, bufio.ErrBufferFull) {
-			_, err = text.ReadSlice('\n')
-		}
-		if strings.Contains(content, "\x1b") {
-			content = colour.ReplaceAllString(content, "")
-		}
-		// A log pasted from a web page has spaces that do not break, and a progress bar ends its lines with a return alone.
-		content = strings.ReplaceAll(content, "\u00a0", " ")
-		for before, after, more := strings.Cut(content, "\r"); len(data) > 0; before, after, more = strings.Cut(after, "\r") {
-			if visit(line{strings.TrimRight(before, " \t"), err != nil && !more}); !more {
-				break
-			}
-		}
-		if errors.Is(err, io.EOF) {
-			return nil
-		} else if err != nil {
-			return err
-		}
-	}
-}
-
-// rankLabel matches what launchers put before each line: Open MPI's --tag-output, MPICH's -prepend-rank, torchrun's --tee and srun's --label.
-var rankLabel = regexp.MustCompile(`^(?:\[[^\],]+,(\d+)\]<std(?:out|err)>:|\[(\d{1,3})\] |\[(?:rank|default)(\d+)\]:| *(\d{1,4}):(?: |$))`)
-
-func cutRankLabel(text string) (string, int) {
-	first := strings.TrimLeft(text, " ")
-	if first == "" || first[0] != '[' && (first[0] < '0' || first[0] > '9') {
-		return text, NoRank
-	}
-	match := rankLabel.FindStringSubmatch(text)
-	if match == nil {
-		return text, NoRank
-	}
-	return text[len(match[0]):], integer(strings.Join(match[1:], ""))
-}
-
-// integer reads a count that may have separators between its thousands. Anything else is 0.
-func integer(text string) int {
-	number, err := strconv.Atoi(strings.ReplaceAll(text, ",", ""))
-	if err != nil {
-		return 0
-	}
-	return max(0, number)
-}
-
-// cutLocation splits "path:line" or "path:line:column".
-func cutLocation(text string) (path string, line int, ok bool) {
-	for range 2 {
-		at := strings.LastIndexByte(text, ':')
-		number, err := strconv.Atoi(text[at+1:])
-		if at <= 0 || err != nil || number < 0 {
-			break
-		}
-		text, line, ok = text[:at], number, true
-	}
-	return text, line, ok
-}
-
-// mayBeCut reports whether a line could have lost digits, and so name the wrong line of a file.
-func (l line) mayBeCut() bool {
-	return l.unfinished && strings.TrimRight(l.text, "0123456789") != l.text
-}
-
-// push adds a frame to a stack that is still being read. Past a depth that only runaway recursion reaches, it replaces the last.
-func push(frames []Frame, frame Frame) []Frame {
-	return append(frames[:min(len(frames), 16*maxFrames)], frame)
 }

@@ -35,13 +35,18 @@ type Report struct {
 	Copies   []*Copies
 	// Program is the profiled program's path, where the report gives it.
 	Program string
-	// CutShort says that some input ended before its tool had finished.
+	// CutShort says that some input ended before its tool had finished, and CutAt gives its name and last line.
 	CutShort bool
+	CutAt    string
+	// Damage lists the places that could not be read, as "name:line: cause".
+	Damage []string
 	// Omitted counts what the tool itself did not print, and Dropped what did not fit in MaxProblems.
 	Omitted, Dropped int
 	// Failures are a tool's own words on why it could not do its job.
 	Failures []string
 
+	// name is that of the input that is being read.
+	name     string
 	problems map[string]*Problem
 	kernels  map[string]*Kernel
 	samples  map[string]*Samples

@@ -6,7 +6,7 @@ import (
 	"cmp"
 	"encoding/xml"
 	"errors"
-	"io"
+	"fmt"
 	"slices"
 	"strings"
 )
@@ -65,39 +65,36 @@ func frameAt(function, file string, line int) Frame {
 	return Frame{function, file, line}
 }
 
-// readSanitizerXML cuts the records apart itself. Most of a large report is the same few host stacks, which it then decodes only once.
+// readSanitizerXML cuts the records apart itself, so that damage costs one of them.
 func (r *Report) readSanitizerXML(text *bufio.Reader, rank int) error {
 	r.MadeBy(sanitizerName)
 	records := bufio.NewScanner(text)
 	records.Buffer(nil, maxElement)
 	records.Split(afterRecord)
-	hostStacks, closed := map[string][]Frame{}, false
-	for records.Scan() {
+	stacks, closed, line := hostStacks{}, false, 1
+	for ; records.Scan(); line += bytes.Count(records.Bytes(), []byte("\n")) {
 		piece := records.Text()
 		closed = strings.Contains(piece, "</ComputeSanitizerOutput>") || strings.Contains(piece, "<ComputeSanitizerOutput/>")
-		_, body, isRecord := strings.Cut(piece, "<record>")
+		gap, body, isRecord := strings.Cut(piece, "<record>")
 		if !isRecord {
 			continue
 		}
 		var record sanitizerRecord
 		before, rest, _ := strings.Cut(body, "<hostStack>")
 		stack, after, _ := strings.Cut(rest, "</hostStack>")
-		whole := xml.Unmarshal([]byte("<record>"+before+after), &record) == nil
-		r.CutShort = r.CutShort || !whole
+		err := xml.Unmarshal([]byte("<record>"+before+after), &record)
 		p := record.problem()
-		if p.Rank, p.Host = rank, hostStacks[stack]; p.Host == nil {
-			if len(hostStacks) == maxStacks {
-				clear(hostStacks)
-			}
-			p.Host = decodeHostStack(stack)
-			hostStacks[stack] = p.Host
-		}
-		if p.Title != "" && (whole || slices.ContainsFunc(p.Stack, hasLine)) {
+		host, hostErr := stacks.decode(stack)
+		if p.Rank, p.Host = rank, host; p.Title != "" && (err == nil || slices.ContainsFunc(p.Stack, hasLine)) {
 			r.addSanitized(p, record.Level)
+		}
+		if broken, ok := errors.AsType[*xml.SyntaxError](cmp.Or(err, hostErr)); ok && (closed || strings.HasSuffix(piece, "</record>")) {
+			r.damaged(line+strings.Count(gap, "\n"), "in this record, "+broken.Msg)
 		}
 	}
 	if errors.Is(records.Err(), bufio.ErrTooLong) {
-		return r.endedBy(io.ErrUnexpectedEOF)
+		r.damaged(line, fmt.Sprintf("a record passes the limit of %d MiB, so the rest is not read", maxElement>>20))
+		return nil
 	}
 	r.CutShort = r.CutShort || !closed
 	return r.endedBy(records.Err())
@@ -114,23 +111,34 @@ func afterRecord(data []byte, atEOF bool) (int, []byte, error) {
 	return 0, nil, nil
 }
 
-// decodeHostStack returns the frames up to any damage.
-func decodeHostStack(content string) (frames []Frame) {
+// hostStacks holds the latest stacks by their XML, since most of a large report is the same few.
+type hostStacks map[string][]Frame
+
+// decode returns the frames up to any damage.
+func (known hostStacks) decode(content string) (frames []Frame, err error) {
+	if frames, ok := known[content]; ok {
+		return frames, nil
+	}
 	var stack struct {
 		Frames []sanitizerFrame `xml:"frame"`
 	}
-	_ = xml.Unmarshal([]byte("<hostStack>"+content+"</hostStack>"), &stack)
+	err = xml.Unmarshal([]byte("<hostStack>"+content+"</hostStack>"), &stack)
 	for _, frame := range stack.Frames {
 		frames = append(frames, frame.frame())
 	}
-	return frames
+	if len(known) == maxStacks {
+		clear(known)
+	}
+	known[content] = frames
+	return frames, err
 }
 
 func hasLine(frame Frame) bool { return frame.File != "" }
 
 func (record sanitizerRecord) problem() Problem {
 	what := record.What
-	p := Problem{Title: cmp.Or(what.Text, what.Exception)}
+	// A formatter may have wrapped the text.
+	p := Problem{Title: strings.Join(strings.Fields(cmp.Or(what.Text, what.Exception)), " ")}
 	switch {
 	case what.Source != nil:
 		var others []conflict

@@ -52,7 +52,11 @@ func (r *Report) eachElement(text *bufio.Reader, visit func(name string, decode 
 			}
 		}
 	}
-	if _, damaged := errors.AsType[*xml.SyntaxError](err); damaged {
+	if broken, ok := errors.AsType[*xml.SyntaxError](err); ok {
+		if _, ended := text.Peek(1); ended == nil {
+			r.damaged(broken.Line, broken.Msg+", so the rest is not read")
+			return nil
+		}
 		err = io.ErrUnexpectedEOF
 	}
 	if errors.Is(err, io.EOF) {
