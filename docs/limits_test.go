@@ -8,6 +8,7 @@ import (
 	"cudalens/dap/wire"
 	"cudalens/lsp"
 	"cudalens/parser/index"
+	"cudalens/parser/lint/flow"
 	"cudalens/parser/preproc"
 	"cudalens/parser/sema"
 	"cudalens/parser/syntax"
@@ -41,6 +42,7 @@ func TestGeneratedLimitsPage(t *testing.T) {
 		{"Include depth", grouped(preproc.MaxIncludeDepth), flagged},
 		{"One file with its includes", grouped(preproc.MaxTokens) + " tokens, " + mebibytes(preproc.MaxIncludedText), flagged},
 		{"Work for one query", grouped(sema.MaxSteps) + " steps, " + grouped(sema.MaxDepth) + " deep", "No answer"},
+		{"Following values for the rules", grouped(flow.MaxFunctionSteps) + " steps a function, " + grouped(flow.MaxFileSteps) + " a file, " + grouped(flow.MaxCallDepth) + " calls deep", "Mistakes further on are not reported"},
 		{"Files searched to infer include folders", grouped(index.MaxTreeFiles), "The rest are left out"},
 		{"An LSP message", mebibytes(lsp.MaxMessageSize), "Refused with an error"},
 		{"A DAP message", mebibytes(wire.MaxMessageSize), "That session ends with an error"},

@@ -5,7 +5,6 @@ package lint
 import (
 	"context"
 	"fmt"
-	"slices"
 
 	"cudalens/parser/lint/flow"
 	"cudalens/parser/sema"
@@ -44,6 +43,8 @@ type pass struct {
 	rule     *Rule
 	lines    map[string]*source.Lines
 	findings []*finding.Finding
+	// reported is the set of lines on which the current rule has a finding.
+	reported map[int]bool
 }
 
 // File checks a file. addFlag returns the fixes that add a compiler flag to its build.
@@ -54,6 +55,7 @@ func File(ctx context.Context, file *sema.File, addFlag func(flag string) []find
 		p.uses = collectUses(ctx, file)
 	}
 	for _, p.rule = range Rules {
+		p.reported = map[int]bool{}
 		p.rule.check(p)
 	}
 	var findings []finding.Finding
@@ -71,7 +73,8 @@ func (p *pass) report(at source.Location, format string, args ...any) *finding.F
 		return f
 	}
 	f.Place = p.place(at)
-	if !slices.ContainsFunc(p.findings, func(old *finding.Finding) bool { return old.Code == f.Code && old.Line == f.Line }) {
+	if !p.reported[f.Line] {
+		p.reported[f.Line] = true
 		p.findings = append(p.findings, f)
 	}
 	return f

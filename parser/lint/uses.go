@@ -35,24 +35,33 @@ func (u use) isVariable() bool {
 	return u.target != nil && u.node.Is("identifier", "qualified_identifier") && u.target.Kind.IsObject()
 }
 
+// collector gathers the uses in a file.
+type collector struct {
+	*sema.File
+	uses []use
+	// members lists by name the members of each class that an operator was applied to.
+	members map[*sema.Entity]map[string][]*sema.Entity
+}
+
 func collectUses(ctx context.Context, file *sema.File) []use {
-	var uses []use
+	c := &collector{File: file, members: map[*sema.Entity]map[string][]*sema.Entity{}}
 	for _, function := range file.Functions() {
 		if ctx.Err() != nil {
 			return nil
 		}
 		if function.Space() != 0 {
-			uses = appendUses(uses, file, function, function.Body(), 0)
+			c.collect(function, function.Body(), 0)
 		}
 	}
-	markCompiled(file, uses)
-	for i, u := range uses {
+	markCompiled(file, c.uses)
+	complete := hasAllHeaders(file)
+	for i, u := range c.uses {
 		// Arguments of a type that is not known yet can bring in overloads from anywhere.
-		if u.isCall() && u.target.Kind == summary.Function && (!u.compiled || !hasAllHeaders(file)) && hasOpenArgument(file, u.node) {
-			uses[i].target = nil
+		if u.isCall() && u.target.Kind == summary.Function && (!u.compiled || !complete) && hasOpenArgument(file, u.node) {
+			c.uses[i].target = nil
 		}
 	}
-	return uses
+	return c.uses
 }
 
 func hasAllHeaders(file *sema.File) bool {
@@ -73,22 +82,21 @@ var unevaluated = []string{
 	"template_argument_list", "type_definition", "alias_declaration", "struct_specifier", "class_specifier", "using_declaration",
 }
 
-func appendUses(uses []use, file *sema.File, function *sema.Entity, node *syntax.Node, depth int) []use {
+func (c *collector) collect(function *sema.Entity, node *syntax.Node, depth int) {
 	if node == nil || depth > maxNesting || node.Is(unevaluated...) || node.Is("declaration", "expression_statement", "return_statement") && node.Broken() {
-		return uses
+		return
 	}
-	if u, found := useOf(file, function, node); found {
-		uses = append(uses, u)
+	if u, found := c.useOf(function, node); found {
+		c.uses = append(c.uses, u)
 	}
 	if node.Is("qualified_identifier") {
-		return uses
+		return
 	}
 	for _, child := range node.Children() {
-		if declares := child.Field == "declarator" && child.Is("identifier"); !declares && !mayBeDiscarded(file, function, child) {
-			uses = appendUses(uses, file, function, child, depth+1)
+		if declares := child.Field == "declarator" && child.Is("identifier"); !declares && !mayBeDiscarded(c.File, function, child) {
+			c.collect(function, child, depth+1)
 		}
 	}
-	return uses
 }
 
 // mayBeDiscarded reports whether a node is an arm of an `if constexpr` that is not sure to be taken.
@@ -104,25 +112,25 @@ func mayBeDiscarded(file *sema.File, function *sema.Entity, node *syntax.Node) b
 	return isConstexpr && isTemplate(function)
 }
 
-func useOf(file *sema.File, function *sema.Entity, node *syntax.Node) (use, bool) {
+func (c *collector) useOf(function *sema.Entity, node *syntax.Node) (use, bool) {
 	u := use{node: node, in: function}
 	switch {
 	case node.Is("call_expression", "launch_expression", "identifier", "qualified_identifier") && node.Field != "function":
-		if target, certainty := file.Resolve(node); certainty == sema.Exact {
+		if target, certainty := c.Resolve(node); certainty == sema.Exact {
 			u.target = target
 		}
 		if node.Is("call_expression") && u.target != nil && u.target.Kind.IsObject() {
-			u.target = soleOperator(file, u.target.Type(), "()")
+			u.target = c.soleOperator(u.target.Type(), "()")
 		}
 	case node.Is("subscript_expression"):
-		u.target = soleOperator(file, file.TypeOf(node.Child("argument")), "[]")
+		u.target = c.soleOperator(c.TypeOf(node.Child("argument")), "[]")
 	case node.Is("binary_expression"):
 		// Typing a chain, such as one of stream insertions, means weighing many overloads at every link.
 		if node.Child("left").Is("binary_expression") {
 			return u, false
 		}
-		if left := file.TypeOf(node.Child("left")); left.Kind == sema.ClassType && left.Equal(file.TypeOf(node.Child("right"))) {
-			u.target = soleOperator(file, left, node.Operator())
+		if left := c.TypeOf(node.Child("left")); left.Kind == sema.ClassType && left.Equal(c.TypeOf(node.Child("right"))) {
+			u.target = c.soleOperator(left, node.Operator())
 		}
 	case !node.Is("lambda_expression"):
 		return u, false
@@ -131,16 +139,23 @@ func useOf(file *sema.File, function *sema.Entity, node *syntax.Node) (use, bool
 		return u, false
 	}
 	// Text for the other compilation pass never runs.
-	u.side = file.SpaceAt(node.Span().Start) & liveSides[node.Side()]
+	u.side = c.SpaceAt(node.Span().Start) & liveSides[node.Side()]
 	return u, u.side != 0
 }
 
 // soleOperator returns a class's member operator when there is no other to choose from.
-func soleOperator(file *sema.File, t *sema.Type, operator string) *sema.Entity {
-	if t = t.Unref(); t.Kind != sema.ClassType || t.Entity == nil || isTemplate(t.Entity) || flow.IsSystem(file, t.Entity) {
+func (c *collector) soleOperator(t *sema.Type, operator string) *sema.Entity {
+	if t = t.Unref(); t.Kind != sema.ClassType || t.Entity == nil || isTemplate(t.Entity) || flow.IsSystem(c.File, t.Entity) {
 		return nil
 	}
-	named := slices.DeleteFunc(slices.Clone(t.Entity.Members()), func(member *sema.Entity) bool { return member.Name != "operator"+operator })
+	if c.members[t.Entity] == nil {
+		byName := map[string][]*sema.Entity{}
+		for _, member := range t.Entity.Members() {
+			byName[member.Name] = append(byName[member.Name], member)
+		}
+		c.members[t.Entity] = byName
+	}
+	named := c.members[t.Entity]["operator"+operator]
 	if len(named) != 1 || named[0].Kind != summary.Method {
 		return nil
 	}

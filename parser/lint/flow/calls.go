@@ -82,7 +82,7 @@ func (m *machine) callUnknown(call *syntax.Node, callee *sema.Entity, arguments 
 
 // canFollow admits the file's own functions and the short free functions of the project's headers.
 func (m *machine) canFollow(callee *sema.Entity) bool {
-	if !callee.Kind.IsFunction() || callee.Flags.Has(summary.Virtual) || len(m.calls) >= maxCallDepth {
+	if !callee.Kind.IsFunction() || callee.Flags.Has(summary.Virtual) || len(m.calls) >= MaxCallDepth {
 		return false
 	}
 	if callee.Location().Path != m.file.Path && callee.Kind != summary.Function {

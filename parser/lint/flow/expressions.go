@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 
+	"cudalens/parser/preproc"
 	"cudalens/parser/sema"
 	"cudalens/parser/syntax"
 )
@@ -142,7 +143,7 @@ func (m *machine) evaluateLogical(node *syntax.Node, left Value) Value {
 	m.choose(node.Child("left"), left, evaluateRight, skip)
 	for _, side := range []Value{left, right} {
 		if n, known := side.Constant(); known && (n != 0) == (operator == "||") {
-			return number(truth(n != 0))
+			return number(preproc.Truth(n != 0))
 		}
 	}
 	return combine(operator, left, right)

@@ -152,7 +152,7 @@ var signsOfInterest = map[summary.Flags][]string{
 
 // Trace runs each of the file's functions, either from a caller or on its own.
 func Trace(ctx context.Context, file *sema.File) *Facts {
-	m := &machine{ctx: ctx, file: file, facts: &Facts{}, visited: map[*syntax.Node]bool{}, fileSteps: maxFileSteps}
+	m := &machine{ctx: ctx, file: file, facts: &Facts{}, visited: map[*syntax.Node]bool{}, fileSteps: MaxFileSteps}
 	// Callers tend to follow what they call, and know more about its arguments.
 	functions := slices.Clone(file.Functions())
 	slices.Reverse(functions)

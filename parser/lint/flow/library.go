@@ -195,10 +195,9 @@ func (m *machine) free(node *syntax.Node, pointer Value) {
 }
 
 func (m *machine) barrier(call *syntax.Node) {
+	m.steps -= len(m.branches) / 8
 	for _, enclosing := range slices.Backward(m.branches) {
-		m.steps -= enclosing.condition.cost
-		ofLoop := !enclosing.Node.Enclosing("if_statement", "switch_statement", "for_statement", "while_statement").Is("if_statement", "switch_statement")
-		if m.run != nil && m.run.diverges(enclosing.condition, ofLoop) {
+		if enclosing.diverges() {
 			m.facts.Barriers = append(m.facts.Barriers, Barrier{m.site(call), enclosing.Site, enclosing.exits})
 			return
 		}

@@ -14,10 +14,10 @@ import (
 
 // The work budget, in nodes visited.
 const (
-	maxFunctionSteps = 40_000
-	maxFileSteps     = 400_000
+	MaxFunctionSteps = 40_000
+	MaxFileSteps     = 400_000
 	maxHelperTokens  = 300
-	maxCallDepth     = 5
+	MaxCallDepth     = 5
 	maxNesting       = 200
 )
 
@@ -56,10 +56,12 @@ type frame struct {
 	result   Value
 }
 
+// branch is a condition that depends on the thread.
 type branch struct {
 	Site
-	condition *sample
-	exits     bool
+	// diverges tries the condition in each thread of a block, which is slow, so it does that at most once.
+	diverges func() bool
+	exits    bool
 }
 
 type machine struct {
@@ -86,7 +88,7 @@ type machine struct {
 }
 
 func (m *machine) runAlone(function *sema.Entity) {
-	m.state, m.steps = state{}, maxFunctionSteps
+	m.state, m.steps = state{}, MaxFunctionSteps
 	m.aliases, m.escaped, m.storage = map[*sema.Entity]*place{}, map[*sema.Entity]bool{}, map[*sema.Entity]*Allocation{}
 	entry := &frame{function: function, this: &place{root: function}}
 	if function.Space() == summary.Host {

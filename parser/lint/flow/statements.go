@@ -1,6 +1,8 @@
 package flow
 
 import (
+	"sync"
+
 	"cudalens/parser/preproc"
 	"cudalens/parser/summary"
 	"cudalens/parser/syntax"
@@ -113,7 +115,7 @@ func (m *machine) choose(test *syntax.Node, value Value, whenTrue, whenFalse fun
 		return
 	}
 	current, other := m.frame(), m.fork()
-	guard := int(truth(value.Memory == nil && (value.sample == nil || !value.sample.varies)))
+	guard := int(preproc.Truth(value.Memory == nil && (value.sample == nil || !value.sample.varies)))
 	returnedBefore := current.returned != nil
 	current.guards += guard
 	m.below(test, value, func() {
@@ -136,9 +138,16 @@ func (m *machine) choose(test *syntax.Node, value Value, whenTrue, whenFalse fun
 
 // depend puts a condition on the list that barriers are checked against.
 func (m *machine) depend(test *syntax.Node, value Value, exits bool) {
-	if value.sample != nil && value.sample.varies {
-		m.branches = append(m.branches, branch{m.site(test), value.sample, exits})
+	run := m.run
+	if run == nil || value.sample == nil || !value.sample.varies {
+		return
 	}
+	diverges := sync.OnceValue(func() bool {
+		m.steps -= value.sample.cost
+		ofLoop := !test.Enclosing("if_statement", "switch_statement", "for_statement", "while_statement").Is("if_statement", "switch_statement")
+		return run.diverges(value.sample, ofLoop)
+	})
+	m.branches = append(m.branches, branch{m.site(test), diverges, exits})
 }
 
 // below runs code that depends on a condition.

@@ -82,9 +82,6 @@ func last(dims [3]int64) [3]int64 { return [3]int64{dims[0] - 1, dims[1] - 1, di
 
 // diverges reports whether a condition holds for only some threads of the run's first or last block.
 func (r *Run) diverges(condition *sample, ofLoop bool) bool {
-	if condition == nil || !condition.varies {
-		return false
-	}
 	grid, block := r.shape()
 	gridDim, _ := sizes(grid, [3]int64{1, 1, 1})
 	fallbacks := [][3]int64{{MaxBlockThreads, 1, 1}, {32, 32, 1}}

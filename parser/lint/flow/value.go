@@ -4,6 +4,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"cudalens/parser/preproc"
 )
 
 // Amount is Factor times the unknown quantity named by Term, or a constant when Term is empty. The zero Amount is unknown.
@@ -52,13 +54,6 @@ type Value struct {
 
 func number(n int64) Value {
 	return Value{Amount: Amount{n, "", true}, sample: &sample{at: func(*thread) int64 { return n }}}
-}
-
-func truth(holds bool) int64 {
-	if holds {
-		return 1
-	}
-	return 0
 }
 
 var axes = [3]string{"x", "y", "z"}
@@ -165,14 +160,14 @@ var operators = map[string]func(x, y int64) int64{
 	"^":  func(x, y int64) int64 { return x ^ y },
 	"<<": func(x, y int64) int64 { return x << (y & 63) },
 	">>": func(x, y int64) int64 { return x >> (y & 63) },
-	"<":  func(x, y int64) int64 { return truth(x < y) },
-	"<=": func(x, y int64) int64 { return truth(x <= y) },
-	">":  func(x, y int64) int64 { return truth(x > y) },
-	">=": func(x, y int64) int64 { return truth(x >= y) },
-	"==": func(x, y int64) int64 { return truth(x == y) },
-	"!=": func(x, y int64) int64 { return truth(x != y) },
-	"&&": func(x, y int64) int64 { return truth(x != 0 && y != 0) },
-	"||": func(x, y int64) int64 { return truth(x != 0 || y != 0) },
+	"<":  func(x, y int64) int64 { return preproc.Truth(x < y) },
+	"<=": func(x, y int64) int64 { return preproc.Truth(x <= y) },
+	">":  func(x, y int64) int64 { return preproc.Truth(x > y) },
+	">=": func(x, y int64) int64 { return preproc.Truth(x >= y) },
+	"==": func(x, y int64) int64 { return preproc.Truth(x == y) },
+	"!=": func(x, y int64) int64 { return preproc.Truth(x != y) },
+	"&&": func(x, y int64) int64 { return preproc.Truth(x != 0 && y != 0) },
+	"||": func(x, y int64) int64 { return preproc.Truth(x != 0 || y != 0) },
 	// These two stand for the functions of the same name.
 	"min": func(x, y int64) int64 { return min(x, y) },
 	"max": func(x, y int64) int64 { return max(x, y) },
