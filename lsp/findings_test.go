@@ -146,3 +146,23 @@ func TestSourceBehindALinkOutOfTheFolderKeepsItsBuild(t *testing.T) {
 	c.Open("main.cu")
 	c.AwaitCode("main.cu", missingDebug, true)
 }
+
+func TestMistakeThatNvccAlsoFindsShowsOnce(t *testing.T) {
+	tooltest.Need(t, "nvcc")
+	const text = `int onHost(), counter;
+__global__ void k(int *p) {
+  int unused; *p = onHost();
+  *p = counter;
+  *p = onHost(); // cudalens-ignore: host-call-from-device
+}`
+	c := lsptest.Start(t, tooltest.Project(t, map[string]string{"main.cu": text}), lsptest.Options{Settings: object{"trusted": true}})
+	c.Open("main.cu")
+	c.Save("main.cu")
+	var got []string
+	for _, d := range c.Diagnostics("main.cu") {
+		got = append(got, fmt.Sprint(d.Range.Start.Line+1, " ", d.Code))
+	}
+	if want := []string{"3 nvcc", "3 host-call-from-device", "4 host-variable-in-device", "5 nvcc"}; !slices.Equal(slices.Compact(got), want) {
+		t.Errorf("got %+v", c.Diagnostics("main.cu"))
+	}
+}

@@ -25,7 +25,7 @@ func File(ctx context.Context, d workspace.Document, added ...finding.Finding) [
 	if d.IsSource() || d.Build().Affects(d.Path) {
 		findings = append(findings, d.EditedBuild().Findings(d.Path, d.Text)...)
 	}
-	findings = lint.Unsilenced(d.Text, d.Settings.Apply(append(findings, added...)))
+	findings = withoutRepeats(lint.Unsilenced(d.Text, d.Settings.Apply(append(findings, added...))))
 	finding.Sort(findings)
 	return findings
 }

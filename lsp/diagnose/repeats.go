@@ -1,0 +1,53 @@
+package diagnose
+
+import (
+	"regexp"
+	"slices"
+
+	"cudalens/shared/finding"
+	"cudalens/toolchain/nvcc"
+)
+
+// nvccWording recognises nvcc's own message for the mistake that a rule finds.
+var nvccWording = map[string]*regexp.Regexp{
+	"host-call-from-device":      regexp.MustCompile(`calling a __host__ function|undefined in device code`),
+	"device-call-from-host":      regexp.MustCompile(`calling a __device__ function`),
+	"host-variable-in-device":    regexp.MustCompile(`a host (variable|member) |undefined in device code`),
+	"device-variable-in-host":    regexp.MustCompile(`cannot be directly \w+ in a host function`),
+	"kernel-call-without-launch": regexp.MustCompile(`call must be configured`),
+	"launch-of-non-kernel":       regexp.MustCompile(`call cannot be configured`),
+	"non-void-kernel":            regexp.MustCompile(`void return type`),
+	"static-shared-too-large":    regexp.MustCompile(`too much shared data`),
+	"needs-extended-lambda":      regexp.MustCompile(`extended-lambda`),
+	"needs-relaxed-constexpr":    regexp.MustCompile(`relaxed-constexpr`),
+	"needs-relocatable-code":     regexp.MustCompile(`separate compilation|Unresolved extern`),
+	"needs-newer-architecture":   regexp.MustCompile(`identifier "(__|atomic)\w+" is undefined`),
+}
+
+// withoutRepeats drops nvcc's message where a rule says the same of that line, since the rule explains it and has the fix.
+// What nvcc rejects stays an error.
+func withoutRepeats(findings []finding.Finding) []finding.Finding {
+	ours := map[int][]*finding.Finding{}
+	for i, f := range findings {
+		if nvccWording[f.Code] != nil {
+			ours[f.Line] = append(ours[f.Line], &findings[i])
+		}
+	}
+	repeats := make([]bool, len(findings))
+	for i, f := range findings {
+		if f.Code != nvcc.CompilerMessage {
+			continue
+		}
+		same := slices.IndexFunc(ours[f.Line], func(rule *finding.Finding) bool { return nvccWording[rule.Code].MatchString(f.Message) })
+		if repeats[i] = same >= 0; repeats[i] && f.Severity == finding.Error {
+			ours[f.Line][same].Severity = finding.Error
+		}
+	}
+	var kept []finding.Finding
+	for i, f := range findings {
+		if !repeats[i] {
+			kept = append(kept, f)
+		}
+	}
+	return kept
+}
