@@ -44,7 +44,7 @@ func (r request) inlayHints(ctx context.Context, params *protocol.InlayHintParam
 	if r.document.IsSource() {
 		hints = each(ide.Hints(ctx, r.document, within), func(hint ide.Hint) protocol.InlayHint {
 			return protocol.InlayHint{
-				Position: r.position(r.document.Lines, hint.Offset), Label: protocol.String(hint.Name + ":"),
+				Position: r.position(r.document.File, hint.Offset), Label: protocol.String(hint.Name + ":"),
 				Kind: protocol.InlayHintKindParameter, PaddingRight: new(true),
 			}
 		})
@@ -56,7 +56,7 @@ func (r request) inlayHints(ctx context.Context, params *protocol.InlayHintParam
 		for _, hint := range a.Hints(ctx, r.document) {
 			if within.Contains(hint.Offset) {
 				hints = append(hints, protocol.InlayHint{
-					Position: r.position(r.document.Lines, hint.Offset), Label: protocol.String(hint.Label),
+					Position: r.position(r.document.File, hint.Offset), Label: protocol.String(hint.Label),
 					Tooltip: r.documentation(hint.Tooltip), PaddingLeft: new(true),
 				})
 			}

@@ -2,7 +2,13 @@
 // Edits apply in wire order, a request sees the text as it was when it arrived, and a bad message costs only itself.
 package lsp
 
-import "github.com/spf13/cobra"
+import (
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+)
 
 // Command is `cudalens lsp`.
 func Command() *cobra.Command {
@@ -11,6 +17,8 @@ func Command() *cobra.Command {
 		Short: "Run the language server on standard input and output",
 		Args:  cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
+			// Writing to an editor that has died would otherwise end us before nvcc is stopped and its files removed.
+			signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 			return Serve(command.Context(), command.InOrStdin(), command.OutOrStdout(), command.Root().Version)
 		},
 	}

@@ -11,7 +11,6 @@ import (
 
 	"go.lsp.dev/jsonrpc2"
 	"go.lsp.dev/protocol"
-	"go.lsp.dev/uri"
 
 	"cudalens/lsp/addon"
 	"cudalens/shared/config"
@@ -54,7 +53,7 @@ func (s *server) executeCommand(ctx context.Context, params *protocol.ExecuteCom
 	path := cmp.Or(about.Cwd, about.Program, about.Path)
 	switch {
 	case about.URI != "":
-		path = s.names.path(uri.URI(about.URI))
+		path = s.bringForward(about.URI)
 	case filepath.IsAbs(path):
 		path = source.Canonical(path)
 	}

@@ -3,6 +3,7 @@ package lsp
 import (
 	"regexp"
 	"unicode/utf16"
+	"unicode/utf8"
 
 	"go.lsp.dev/protocol"
 	"go.lsp.dev/uri"
@@ -18,13 +19,28 @@ func (s *server) span(lines *source.Lines, r protocol.Range) source.Span {
 	return source.Span{Start: min(start, end), End: max(start, end)}
 }
 
-func (s *server) position(lines *source.Lines, offset int) protocol.Position {
-	line, column := lines.Position(offset, s.editor.encoding)
+func (s *server) position(file *workspace.File, offset int) protocol.Position {
+	line, column := file.Lines.Position(offset, s.editor.encoding)
+	if !file.Open && s.editor.encoding == source.UTF8 {
+		start := file.Lines.Span(line).Start
+		column += latin1Letters(file.Text[start : start+column])
+	}
 	return protocol.Position{Line: uint32(line), Character: uint32(column)}
 }
 
-func (s *server) rangeIn(lines *source.Lines, span source.Span) protocol.Range {
-	return protocol.Range{Start: s.position(lines, span.Start), End: s.position(lines, span.End)}
+// latin1Letters counts the bytes that are not UTF-8. Each becomes two when an editor opens the file.
+func latin1Letters(text []byte) (count int) {
+	for len(text) > 0 {
+		character, size := utf8.DecodeRune(text)
+		if text = text[size:]; character == utf8.RuneError && size == 1 {
+			count++
+		}
+	}
+	return count
+}
+
+func (s *server) rangeIn(file *workspace.File, span source.Span) protocol.Range {
+	return protocol.Range{Start: s.position(file, span.Start), End: s.position(file, span.End)}
 }
 
 // locate converts a location in any file. It fails for one that can no longer be read.
@@ -33,14 +49,14 @@ func (s *server) locate(snapshot *workspace.Snapshot, at source.Location) (proto
 	if err != nil {
 		return protocol.Location{}, false
 	}
-	return protocol.Location{URI: s.names.uri(at.Path), Range: s.rangeIn(document.Lines, at.Span)}, true
+	return protocol.Location{URI: s.names.uri(at.Path), Range: s.rangeIn(document.File, at.Span)}, true
 }
 
 func (r request) offset(position protocol.Position) int {
 	return r.span(r.document.Lines, protocol.Range{Start: position, End: position}).Start
 }
 
-func (r request) rangeOf(span source.Span) protocol.Range { return r.rangeIn(r.document.Lines, span) }
+func (r request) rangeOf(span source.Span) protocol.Range { return r.rangeIn(r.document.File, span) }
 
 func (r request) locations(all []source.Location) []protocol.Location {
 	converted := []protocol.Location{}
@@ -55,7 +71,7 @@ func (r request) locations(all []source.Location) []protocol.Location {
 // place converts a finding's place, which may be in a file that is not on this machine.
 func (r request) place(place finding.Place) protocol.Location {
 	if document, err := r.document.Document(place.File); err == nil {
-		return protocol.Location{URI: r.names.uri(place.File), Range: r.rangeIn(document.Lines, place.Span(document.Lines))}
+		return protocol.Location{URI: r.names.uri(place.File), Range: r.rangeIn(document.File, place.Span(document.Lines))}
 	}
 	start := protocol.Position{Line: uint32(max(0, place.Line-1))}
 	return protocol.Location{URI: r.names.uri(place.File), Range: protocol.Range{Start: start, End: start}}

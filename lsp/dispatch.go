@@ -1,6 +1,7 @@
 package lsp
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,7 +10,6 @@ import (
 
 	"go.lsp.dev/jsonrpc2"
 	"go.lsp.dev/protocol"
-	"go.lsp.dev/uri"
 
 	"cudalens/lsp/workspace"
 	"cudalens/shared/bug"
@@ -121,22 +121,22 @@ func plainCpp(d workspace.Document) bool { return d.IsSource() && !d.Settings.Co
 // about routes a request about a document. It takes its snapshot in wire order, and only then goes concurrent.
 func about[P any](offered filter, handler func(request, context.Context, *P) (any, error)) route {
 	return func(ctx context.Context, s *server, raw []byte) (any, error) {
-		type identified struct {
-			URI uri.URI `json:"uri"`
-		}
-		named, namedErr := decode[struct {
-			TextDocument identified `json:"textDocument"`
-			Item         identified `json:"item"`
+		subject, err := decode[struct {
+			TextDocument named `json:"textDocument"`
+			Item         named `json:"item"`
 		}](raw)
-		params, err := decode[P](raw)
-		if err != nil || namedErr != nil {
-			return nil, errors.Join(err, namedErr)
+		if err != nil {
+			return nil, err
 		}
-		target := max(named.TextDocument.URI, named.Item.URI)
-		if target == "" {
+		params, err := decode[P](raw)
+		if err != nil {
+			return nil, err
+		}
+		name := cmp.Or(subject.TextDocument.URI, subject.Item.URI)
+		if name == "" {
 			return nil, jsonrpc2.NewError(jsonrpc2.InvalidParams, "invalid parameters: no document is named")
 		}
-		path := s.names.path(target)
+		path := s.bringForward(name)
 		snapshot := s.workspace.Snapshot(path)
 		release(ctx)
 		document, err := snapshot.Document(path)

@@ -1,6 +1,7 @@
 package lsp
 
 import (
+	"cmp"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -14,31 +15,52 @@ import (
 	"cudalens/shared/source"
 )
 
+// named holds a URI as the editor spelled it. The protocol's own type spells it anew, which an editor that compares
+// strings does not recognise, and which loses a name that is not UTF-8.
+type named struct {
+	URI string `json:"uri"`
+}
+
 // names converts between canonical paths and the editor's URIs, which may lead through symbolic links.
 // A file is always given back under the name by which the editor knows it.
 type names struct {
-	mu        sync.Mutex
-	uris      map[string]uri.URI
-	paths     map[uri.URI]string
+	mu sync.Mutex
+	// uris has the name under which each file was last open.
+	uris map[string]uri.URI
+	// opened pins each open URI to its file, even if a link on the way changes.
+	opened map[string]string
+	// builtIn maps the copy of each embedded header that the editor was sent to, to that header.
+	builtIn map[string]string
+	// folders maps each canonical root to the editor's path for it.
 	folders   source.PathMap
 	temporary []string
 }
 
 func newNames() *names {
-	return &names{uris: map[string]uri.URI{}, paths: map[uri.URI]string{}, folders: source.PathMap{}}
+	return &names{uris: map[string]uri.URI{}, opened: map[string]string{}, builtIn: map[string]string{}, folders: source.PathMap{}}
 }
 
-func (n *names) path(name uri.URI) string {
+// shownPath returns the path in a file URI, with its links unresolved.
+func shownPath(name string) (path string, onDisk bool) {
+	parsed, err := url.Parse(name)
+	if err != nil || parsed.Scheme != "file" {
+		return "", false
+	}
+	return filepath.Clean(parsed.Path), true
+}
+
+func (n *names) path(name string) string {
+	shown, onDisk := shownPath(name)
 	n.mu.Lock()
-	path, open := n.paths[name]
+	known := cmp.Or(n.opened[name], n.builtIn[shown])
 	n.mu.Unlock()
 	switch {
-	case open:
-		return path
-	case name.IsFile():
-		return source.Canonical(name.Path())
+	case known != "":
+		return known
+	case onDisk:
+		return source.Canonical(shown)
 	}
-	return filepath.Join(workspace.UnsavedDir, url.PathEscape(string(name)))
+	return filepath.Join(workspace.UnsavedDir, url.PathEscape(name))
 }
 
 func (n *names) uri(path string) uri.URI {
@@ -48,9 +70,9 @@ func (n *names) uri(path string) uri.URI {
 		return name
 	}
 	if text, builtIn := builtins.Header(path); builtIn {
-		name := uri.File(n.publishBuiltIn(filepath.Base(path), text))
-		n.uris[path], n.paths[name] = name, path
-		return name
+		copied := n.publishBuiltIn(filepath.Base(path), text)
+		n.uris[path], n.builtIn[copied] = uri.File(copied), path
+		return n.uris[path]
 	}
 	return uri.File(n.folders.Local(path))
 }
@@ -76,40 +98,53 @@ func (n *names) removeTemporary() {
 	}
 }
 
-// open pins a name to its file, even if a link on the way changes while it is open.
-func (n *names) open(name uri.URI) string {
-	path := n.path(name)
+func (n *names) open(name, path string) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	n.uris[path], n.paths[name] = name, path
-	return path
+	n.uris[path], n.opened[name] = uri.URI(name), path
 }
 
-// close keeps the way back from the path, which is still needed to withdraw the file's diagnostics.
-func (n *names) close(name uri.URI) {
+func (n *names) close(name string) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	if _, builtIn := builtins.Header(n.paths[name]); !builtIn {
-		delete(n.paths, name)
-	}
+	delete(n.opened, name)
+}
+
+func (n *names) isOpen(name string) bool {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	return n.opened[name] != ""
 }
 
 // folderOf returns the innermost folder below which the editor sees a file, or "".
-func (n *names) folderOf(name uri.URI) (root string) {
+func (n *names) folderOf(name string) (root string) {
+	file, _ := shownPath(name)
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	for canonical, shown := range n.folders {
-		if source.Within(shown, name.Path()) && len(shown) > len(n.folders[root]) {
+		if source.Within(shown, file) && len(shown) > len(n.folders[root]) {
 			root = canonical
 		}
 	}
 	return root
 }
 
-func (n *names) folder(name uri.URI) string {
-	path := n.path(name)
+func (n *names) addFolder(name string) (root string, onDisk bool) {
+	shown, onDisk := shownPath(name)
+	if !onDisk {
+		return "", false
+	}
+	root = source.Canonical(shown)
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	n.folders[path] = name.Path()
-	return path
+	n.folders[root] = shown
+	return root, true
+}
+
+func (n *names) removeFolder(name string) (root string) {
+	root = n.path(name)
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	delete(n.folders, root)
+	return root
 }

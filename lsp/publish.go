@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"go.lsp.dev/protocol"
+	"go.lsp.dev/uri"
 
 	"cudalens/lsp/diagnose"
 	"cudalens/lsp/workspace"
@@ -27,11 +28,17 @@ type publisher struct {
 
 	// round is held for a whole round, and guards sent.
 	round sync.Mutex
-	// sent is the last publication for each path.
-	sent map[string]protocol.LSPAny
+	// sent is the last publication under each name.
+	sent map[uri.URI]publication
 
 	// found maps each path to its findings in the last round, for the code actions that editors ask for at each move of the cursor.
 	found sync.Map
+}
+
+type publication struct {
+	path string
+	// content tells whether another would be news.
+	content []byte
 }
 
 type diagnosis struct {
@@ -48,7 +55,7 @@ func (p *publisher) recall(ctx context.Context, r request) []finding.Finding {
 }
 
 func newPublisher(s *server) *publisher {
-	return &publisher{server: s, cancel: func() {}, sent: map[string]protocol.LSPAny{}}
+	return &publisher{server: s, cancel: func() {}, sent: map[uri.URI]publication{}}
 }
 
 // schedule starts a round after a delay, beginning with the file that the user is working in.
@@ -73,20 +80,33 @@ func (p *publisher) publishAll(ctx context.Context, first string) {
 	if ctx.Err() != nil {
 		return
 	}
-	if first != "" {
+	shown := p.shownPaths()
+	p.withdrawAllBut(shown)
+	if slices.Contains(shown, first) {
 		p.publish(ctx, first)
 	}
-	shown := p.shownPaths()
 	for _, path := range shown {
 		if path != first {
 			p.publish(ctx, path)
 		}
 	}
-	for path := range p.sent {
-		if _, kept := slices.BinarySearch(shown, path); !kept && ctx.Err() == nil {
-			delete(p.sent, path)
-			p.found.Delete(path)
-			p.send(&protocol.PublishDiagnosticsParams{URI: p.server.names.uri(path), Diagnostics: []protocol.Diagnostic{}})
+}
+
+// withdrawAllBut clears the other files, and any name that a file no longer goes by.
+func (p *publisher) withdrawAllBut(shown []string) {
+	names := p.server.names
+	for name, last := range p.sent {
+		current := names.uri(last.path)
+		_, kept := slices.BinarySearch(shown, last.path)
+		if kept && (name == current || names.isOpen(string(name))) {
+			continue
+		}
+		p.send(&protocol.PublishDiagnosticsParams{URI: name, Diagnostics: []protocol.Diagnostic{}})
+		p.found.Delete(last.path)
+		delete(p.sent, name)
+		if _, published := p.sent[current]; published {
+			// The editor may take the two names for one, so the current one is sent again.
+			p.sent[current] = publication{path: last.path}
 		}
 	}
 }
@@ -117,26 +137,24 @@ func (p *publisher) publish(ctx context.Context, path string) {
 		return
 	}
 	params := &protocol.PublishDiagnosticsParams{URI: p.server.names.uri(path), Diagnostics: []protocol.Diagnostic{}}
-	document, err := p.server.workspace.Snapshot(path).Document(path)
-	if err == nil {
+	var serial int
+	if document, err := p.server.workspace.Snapshot(path).Document(path); err == nil {
 		r := request{p.server, document}
 		findings := r.findings(ctx)
 		params.Diagnostics = each(findings, r.diagnostic)
 		if document.Open && ctx.Err() == nil {
 			p.found.Store(path, diagnosis{document.Snapshot, findings})
-			p.server.workspace.FollowBuild(document)
+			p.server.workspace.Follow(ctx, document)
 			params.Version.Set(document.Version)
+			serial = document.Serial
 		}
 	}
-	publication := rawJSON(params)
-	if err == nil && document.Open {
-		// A file that is closed and opened again may come back at the same version, to an editor that has forgotten it.
-		publication = append(publication, rawJSON(document.Serial)...)
-	}
-	last, published := p.sent[path]
+	// A file that is closed and opened again may come back at the same version, to an editor that has forgotten it.
+	content := append(rawJSON(params), rawJSON(serial)...)
+	last, published := p.sent[params.URI]
 	nothingToSay := !published && params.Version.IsZero() && len(params.Diagnostics) == 0
-	if ctx.Err() == nil && !nothingToSay && !bytes.Equal(last, publication) {
-		p.sent[path] = publication
+	if ctx.Err() == nil && !nothingToSay && !bytes.Equal(last.content, content) {
+		p.sent[params.URI] = publication{path, content}
 		p.send(params)
 	}
 }

@@ -16,7 +16,6 @@ import (
 	"cudalens/lsp/workspace"
 	"cudalens/shared/bug"
 	"cudalens/shared/finding"
-	"cudalens/shared/source"
 )
 
 // exitGrace is how long background work gets to stop its children and remove its files.
@@ -37,8 +36,10 @@ type server struct {
 	// exit receives the session's outcome.
 	exit chan error
 
-	// stage is touched only on the read loop.
+	// stage and buffers are touched only on the read loop.
 	stage stage
+	// buffers holds what the editor has open, by URI. Links let it open one file twice, with two texts.
+	buffers map[string]buffer
 	// editor is set by initialize and never changes afterwards.
 	editor editor
 
@@ -60,17 +61,20 @@ func Serve(ctx context.Context, in io.Reader, out io.Writer, version string) err
 	ctx, stop := context.WithCancel(ctx)
 	stream := newStream(in, out)
 	conn := jsonrpc2.NewConn(stream, jsonrpc2.WithCodec(codec{}))
-	s := &server{ctx: ctx, version: version, client: protocol.ClientDispatcher(conn), exit: make(chan error, 1), names: newNames()}
+	s := &server{
+		ctx: ctx, version: version, client: protocol.ClientDispatcher(conn), exit: make(chan error, 1),
+		buffers: map[string]buffer{}, names: newNames(),
+	}
 	s.workspace = workspace.New(ctx, s)
 	s.diagnostics = newPublisher(s)
 	s.addons = addons(s)
 	defer func() {
 		stop()
-		s.names.removeTemporary()
 		select {
 		case <-s.work.idle():
 		case <-time.After(exitGrace):
 		}
+		s.names.removeTemporary()
 	}()
 
 	conn.Go(ctx, s.handle)
@@ -117,48 +121,4 @@ func (s *server) Refresh() {
 	for _, refresh := range s.editor.refreshers {
 		go func() { _ = refresh(s.ctx) }()
 	}
-}
-
-// editor is what the client said about itself.
-type editor struct {
-	encoding source.Encoding
-	commands []string
-	// companion is the setting at start-up, which decided the features announced.
-	companion  bool
-	refreshers []func(context.Context) error
-
-	progress, configuration, watchesFiles           bool
-	snippets, markdown, nestedSymbols, labelOffsets bool
-}
-
-// activity counts background work. Unlike a sync.WaitGroup, it may be waited for while more begins.
-type activity struct {
-	mu      sync.Mutex
-	count   int
-	waiters []chan struct{}
-}
-
-func (a *activity) begin() (done func()) {
-	a.add(1)
-	return func() { a.add(-1) }
-}
-
-func (a *activity) add(delta int) {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	if a.count += delta; a.count == 0 {
-		for _, waiter := range a.waiters {
-			close(waiter)
-		}
-		a.waiters = nil
-	}
-}
-
-func (a *activity) idle() <-chan struct{} {
-	waiter := make(chan struct{})
-	a.mu.Lock()
-	a.waiters = append(a.waiters, waiter)
-	a.mu.Unlock()
-	a.add(0)
-	return waiter
 }

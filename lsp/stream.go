@@ -19,9 +19,14 @@ import (
 // MaxMessageSize is the largest message that is read. A larger one is refused, and the session goes on.
 const MaxMessageSize = 64 << 20
 
+// maxHeaderSize keeps input that is not LSP, and has no blank line, from being read into memory without end.
+const maxHeaderSize = 64 << 10
+
 // stream frames messages. Unlike the library's, it survives a message that is oversized or not JSON.
 type stream struct {
 	in *textproto.Reader
+	// allowance is how much more may be read for the present part of a message.
+	allowance *io.LimitedReader
 	// ended is closed once nothing more can be read, after err is set.
 	ended chan struct{}
 	err   error
@@ -31,7 +36,8 @@ type stream struct {
 }
 
 func newStream(in io.Reader, out io.Writer) *stream {
-	return &stream{in: textproto.NewReader(bufio.NewReader(in)), out: out, ended: make(chan struct{})}
+	allowance := &io.LimitedReader{R: in}
+	return &stream{in: textproto.NewReader(bufio.NewReader(allowance)), allowance: allowance, out: out, ended: make(chan struct{})}
 }
 
 func (s *stream) Read(ctx context.Context) (jsonrpc2.Message, int64, error) {
@@ -49,14 +55,16 @@ func (s *stream) Read(ctx context.Context) (jsonrpc2.Message, int64, error) {
 
 // next returns no message and no error for a frame that it has refused.
 func (s *stream) next(ctx context.Context) (jsonrpc2.Message, error) {
+	s.allowance.N = maxHeaderSize
 	header, err := s.in.ReadMIMEHeader()
-	if errors.Is(err, io.EOF) {
+	if errors.Is(err, io.EOF) && s.allowance.N > 0 {
 		return nil, io.EOF
 	}
 	size, sizeErr := strconv.ParseInt(header.Get("Content-Length"), 10, 64)
 	if err != nil || sizeErr != nil || size < 0 {
 		return nil, errors.New("a message has no valid Content-Length header; this command is for an editor to start")
 	}
+	s.allowance.N = size
 	if size > MaxMessageSize {
 		return nil, s.refuseOversized(ctx, size)
 	}

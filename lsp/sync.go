@@ -4,64 +4,141 @@ import (
 	"slices"
 
 	"go.lsp.dev/protocol"
+	"go.lsp.dev/uri"
 
 	"cudalens/lsp/addon"
 	"cudalens/lsp/workspace"
 	"cudalens/shared/source"
 )
 
-func (s *server) didOpen(params *protocol.DidOpenTextDocumentParams) {
-	item := params.TextDocument
-	path := s.names.open(item.URI)
-	s.workspace.Invite(s.names.folderOf(item.URI), path)
-	document := s.workspace.Open(path, string(item.LanguageID), item.Version, []byte(item.Text))
-	s.tellAddons(document, func(a addon.Addon) hook { return a.Opened })
-	s.diagnostics.schedule(document.Path, 0)
+// buffer is one text that the editor has open.
+type buffer struct {
+	path, language string
+	version        int32
+	text           []byte
 }
 
-func (s *server) didChange(params *protocol.DidChangeTextDocumentParams) {
-	document, open := s.workspace.Buffer(s.names.path(params.TextDocument.URI))
+// documentEvent has the members of didOpen, didChange, didSave and didClose.
+type documentEvent struct {
+	Document struct {
+		named
+		Language string `json:"languageId"`
+		Version  int32  `json:"version"`
+		Text     string `json:"text"`
+	} `json:"textDocument"`
+	Changes []textChange `json:"contentChanges"`
+}
+
+// textChange replaces a range, or with none the whole text.
+type textChange struct {
+	Range *protocol.Range `json:"range"`
+	Text  string          `json:"text"`
+}
+
+func (s *server) didOpen(event *documentEvent) {
+	item := event.Document
+	path := s.names.path(item.URI)
+	s.workspace.Invite(s.names.folderOf(item.URI), path)
+	document := s.serve(item.URI, buffer{path, item.Language, item.Version, []byte(item.Text)})
+	s.tellAddons(document, func(a addon.Addon) hook { return a.Opened })
+	s.diagnostics.schedule(path, 0)
+}
+
+func (s *server) didChange(event *documentEvent) {
+	name, b, open := s.buffer(event.Document.URI)
 	if !open {
 		return
 	}
-	text := document.Text
-	for _, change := range params.ContentChanges {
-		switch change := change.(type) {
-		case *protocol.TextDocumentContentChangeWholeDocument:
-			text = []byte(change.Text)
-		case *protocol.TextDocumentContentChangePartial:
-			span := s.span(source.NewLines(text), change.Range)
-			text = slices.Concat(text[:span.Start], []byte(change.Text), text[span.End:])
-		}
-	}
-	document = s.workspace.Open(document.Path, document.Language, params.TextDocument.Version, text)
-	s.tellAddons(document, func(a addon.Addon) hook { return a.Edited })
-	s.diagnostics.schedule(document.Path, typingPause)
+	b.version, b.text = event.Document.Version, s.changed(b.text, event.Changes)
+	s.tellAddons(s.serve(name, b), func(a addon.Addon) hook { return a.Edited })
+	s.diagnostics.schedule(b.path, typingPause)
 }
 
-func (s *server) didSave(params *protocol.DidSaveTextDocumentParams) {
-	path := s.names.path(params.TextDocument.URI)
+// changed applies changes in order. A replacement throughout a file comes as thousands of them, from the last line up,
+// so the lines above a change are not indexed again.
+func (s *server) changed(before []byte, changes []textChange) []byte {
+	text := slices.Clone(before)
+	var lines *source.Lines
+	var firstChangedLine uint32
+	for _, change := range changes {
+		if change.Range == nil {
+			text, firstChangedLine = []byte(change.Text), 0
+			continue
+		}
+		if max(change.Range.Start.Line, change.Range.End.Line)+1 >= firstChangedLine {
+			lines = source.NewLines(text)
+		}
+		span := s.span(lines, *change.Range)
+		firstChangedLine = uint32(lines.Line(span.Start))
+		text = slices.Replace(text, span.Start, span.End, []byte(change.Text)...)
+	}
+	return text
+}
+
+// buffer finds an open text, and the URI that it was opened with, by any spelling of that URI.
+func (s *server) buffer(spelling string) (name string, b buffer, open bool) {
+	if name = spelling; !s.names.isOpen(name) {
+		name = string(s.names.uri(s.names.path(spelling)))
+	}
+	if b, open = s.buffers[name]; !open {
+		name = spelling
+	}
+	return name, b, open
+}
+
+// serve makes a buffer the text of its file, and its URI the file's name.
+func (s *server) serve(name string, b buffer) workspace.Document {
+	s.buffers[name] = b
+	s.names.open(name, b.path)
+	return s.workspace.Open(b.path, b.language, b.version, b.text)
+}
+
+// bringForward returns the file that a URI names. If the file is also open under another, this one's text now counts.
+func (s *server) bringForward(name string) (path string) {
+	name, b, open := s.buffer(name)
+	if !open {
+		return s.names.path(name)
+	}
+	if s.names.uri(b.path) != uri.URI(name) {
+		s.serve(name, b)
+		s.diagnostics.schedule(b.path, typingPause)
+	}
+	return b.path
+}
+
+func (s *server) didSave(event *documentEvent) {
+	path := s.bringForward(event.Document.URI)
 	s.workspace.Touch(path)
 	if document, open := s.workspace.Buffer(path); open {
 		s.tellAddons(document, func(a addon.Addon) hook { return a.Saved })
 	}
 }
 
-func (s *server) didClose(params *protocol.DidCloseTextDocumentParams) {
-	if document, open := s.workspace.Buffer(s.names.path(params.TextDocument.URI)); open {
-		s.workspace.Close(document.Path)
-		s.tellAddons(document, func(a addon.Addon) hook { return a.Closed })
-		s.diagnostics.schedule("", 0)
+func (s *server) didClose(event *documentEvent) {
+	name, closed, open := s.buffer(event.Document.URI)
+	if !open {
+		return
 	}
-	s.names.close(params.TextDocument.URI)
+	delete(s.buffers, name)
+	s.names.close(name)
+	defer s.diagnostics.schedule("", 0)
+	for name, other := range s.buffers {
+		if other.path == closed.path {
+			s.serve(name, other)
+			return
+		}
+	}
+	document, _ := s.workspace.Buffer(closed.path)
+	s.workspace.Close(closed.path)
+	s.tellAddons(document, func(a addon.Addon) hook { return a.Closed })
 }
 
-func (s *server) didChangeWatchedFiles(params *protocol.DidChangeWatchedFilesParams) {
-	paths := make([]string, len(params.Changes))
-	for i, change := range params.Changes {
-		paths[i] = s.names.path(change.URI)
-	}
-	s.workspace.Touch(paths...)
+type diskChanges struct {
+	Changes []named `json:"changes"`
+}
+
+func (s *server) didChangeWatchedFiles(params *diskChanges) {
+	s.workspace.Touch(each(params.Changes, func(file named) string { return s.names.path(file.URI) })...)
 }
 
 type hook = func(workspace.Document)

@@ -140,6 +140,7 @@ func TestHowASessionEnds(t *testing.T) {
 		"the editor goes away":     {"", 0},
 		"in the middle of a frame": {"Content-Length: 50\r\n\r\n{", 0},
 		"exit without shutdown":    {frame(`{"jsonrpc":"2.0","method":"exit"}`), 1},
+		"a header with no end":     {"Content-Type: " + strings.Repeat("x", 1<<20), 2},
 		"not LSP at all":           {"hello\n\n", 2},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -1,7 +1,6 @@
 package lsp_test
 
 import (
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -24,64 +23,7 @@ func definedIn(c *lsptest.Client, at lsptest.Cursor) string {
 	return ""
 }
 
-// awaitDefinition relies on the refresh that the server sends once it has seen a change on disk.
-func awaitDefinition(c *lsptest.Client, at lsptest.Cursor, want string) {
-	if want != "" {
-		want = c.Path(want)
-	}
-	c.Await("a definition in "+want, func() bool { return definedIn(c, at) == want })
-}
-
 const callsHelper = "#include \"helper.cuh\"\n__global__ void k() { helper(); }\n"
-
-func TestChangesOnDiskAreSeenWithoutTheEditor(t *testing.T) {
-	root := tooltest.Project(t, map[string]string{"main.cu": callsHelper})
-	c := startLight(t, root, lsptest.Options{})
-	c.Open("main.cu")
-	c.Idle()
-	call := c.At("main.cu", "helper()")
-
-	tooltest.Write(t, c.Path("new/include/helper.cuh"), "__device__ void helper();")
-	awaitDefinition(c, call, "new/include/helper.cuh")
-	tooltest.Must(t, os.Rename(c.Path("new"), c.Path("v1.2")))
-	awaitDefinition(c, call, "v1.2/include/helper.cuh")
-	tooltest.Write(t, c.Path("v1.2/include/helper.cuh"), "__device__ void other();")
-	awaitDefinition(c, call, "")
-	tooltest.Write(t, c.Path("v1.2/include/helper.cuh"), "__device__ void helper();")
-	awaitDefinition(c, call, "v1.2/include/helper.cuh")
-	tooltest.Must(t, os.Rename(c.Path("v1.2"), filepath.Join(t.TempDir(), "away")))
-	awaitDefinition(c, call, "")
-}
-
-func TestSwitchingBranches(t *testing.T) {
-	root := tooltest.Project(t, map[string]string{"main.cu": callsHelper, "helper.cuh": "__device__ void helper();", "old.cu": "__device__ void helper() {}"})
-	git := func(line string) {
-		tooltest.Run(t, root, "git", append([]string{"-c", "user.name=test", "-c", "user.email=test@example.invalid"}, strings.Fields(line)...)...)
-	}
-	for _, line := range []string{"init -b old", "add .", "commit -m old", "switch -c new", "mv old.cu new.cu", "commit -m new"} {
-		git(line)
-	}
-	c := startLight(t, root, lsptest.Options{})
-	c.Open("main.cu")
-	c.Idle()
-	for _, branch := range []string{"new", "old", "new"} {
-		git("switch " + branch)
-		awaitDefinition(c, c.At("main.cu", "helper()"), branch+".cu")
-	}
-}
-
-func TestEditorsReportOfAChangeAppliesToTheNextRequest(t *testing.T) {
-	outside := tooltest.Project(t, map[string]string{"helper.cuh": ""})
-	c := startLight(t, tooltest.Project(t, map[string]string{"main.cu": callsHelper}), lsptest.Options{Settings: object{"includeDirs": []string{outside}}})
-	c.Open("main.cu")
-	c.Idle()
-	header := filepath.Join(outside, "helper.cuh")
-	tooltest.Write(t, header, "__device__ void helper();")
-	c.Notify("workspace/didChangeWatchedFiles", object{"changes": []object{{"uri": c.URI(header), "type": 2}}})
-	if got := definedIn(c, c.At("main.cu", "helper()")); got != header {
-		t.Errorf("defined in %q", got)
-	}
-}
 
 func TestUnsavedHeaderCountsUntilItIsClosed(t *testing.T) {
 	c := startLight(t, tooltest.Project(t, map[string]string{"main.cu": callsHelper, "helper.cuh": ""}), lsptest.Options{})

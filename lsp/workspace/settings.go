@@ -3,6 +3,8 @@ package workspace
 import (
 	"encoding/json"
 	"fmt"
+	"os"
+	"path/filepath"
 	"reflect"
 
 	"cudalens/shared/config"
@@ -72,4 +74,12 @@ func (f *folder) reloadSettings() {
 		s.useProject(f.roots, lazyProject(f.workspace.ctx, settings))
 	})
 	f.enqueue(func(p *pending) { p.settings = true })
+}
+
+func (f *folder) settingsFiles() []string {
+	files := []string{filepath.Join(f.root, config.FileName)}
+	if user, err := os.UserConfigDir(); err == nil {
+		files = append(files, filepath.Join(user, "cudalens", "settings.json"), filepath.Join(user, "cudalens", "trusted.json"))
+	}
+	return files
 }

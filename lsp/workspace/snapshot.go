@@ -57,6 +57,8 @@ func (s *Snapshot) useProject(roots []string, project func() *build.Project) {
 		u.CUDA = u.CUDA || source.Within(UnsavedDir, path)
 		return u
 	})
+	settings := s.Settings
+	s.Index = s.Index.WithExclude(func(path string) bool { return excluded(settings, path) })
 }
 
 // Build describes how the folder's files are compiled. The first call reads the build files.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"iter"
 	"log/slog"
 	"maps"
 	"os"
@@ -38,24 +39,15 @@ type watcher struct {
 	polling atomic.Bool
 	// folders is the set of folders seen below the roots.
 	folders sync.Map
+	// oddHeaders is the set of file names that are included although they do not look like a header's.
+	oddHeaders sync.Map
 
 	mu       sync.Mutex
-	followed map[string]stamp
-}
-
-// stamp tells one state of a file from another. It is zero for a missing one.
-type stamp struct{ size, modified int64 }
-
-func stampOf(path string) stamp {
-	info, err := os.Stat(path)
-	if err != nil {
-		return stamp{}
-	}
-	return stamp{info.Size(), info.ModTime().UnixNano()}
+	followed map[string]source.Stamp
 }
 
 func newWatcher(ctx context.Context, roots []string, report func([]string)) *watcher {
-	w := &watcher{ctx: ctx, roots: roots, report: report, followed: map[string]stamp{}}
+	w := &watcher{ctx: ctx, roots: roots, report: report, followed: map[string]source.Stamp{}}
 	w.kernel = sync.OnceValue(func() *fsnotify.Watcher {
 		kernel, err := fsnotify.NewWatcher()
 		if err != nil {
@@ -72,7 +64,7 @@ func (w *watcher) start() {
 	for _, root := range w.roots {
 		w.watchTree(root)
 	}
-	var polled map[string]stamp
+	var polled map[string]source.Stamp
 	if w.polling.Load() {
 		polled = w.stampAll()
 	}
@@ -122,9 +114,39 @@ func (w *watcher) follow(paths []string) {
 	for _, path := range paths {
 		if _, known := w.followed[path]; !known {
 			w.watchNearest(path)
-			w.followed[path] = stampOf(path)
+			w.followed[path] = source.StampOf(path)
 		}
 	}
+}
+
+// followHeaders watches the folders of headers that the roots do not cover: elsewhere, hidden or behind a link.
+func (w *watcher) followHeaders(paths iter.Seq[string], except []string) {
+	dirs := map[string]bool{}
+	for path := range paths {
+		dirs[filepath.Dir(path)] = true
+		if !looksLikeSource(path) {
+			w.oddHeaders.Store(filepath.Base(path), true)
+		}
+	}
+	for dir := range dirs {
+		_, covered := w.folders.Load(dir)
+		if !covered && !slices.ContainsFunc(except, func(other string) bool { return source.Within(other, dir) }) && source.Exists(dir) {
+			w.watch(source.Canonical(dir))
+		}
+	}
+}
+
+// mayBeIncluded leaves out what a build or a running program writes, which would otherwise keep the index busy.
+func (w *watcher) mayBeIncluded(path string) bool {
+	if slices.Contains([]string{".git", ".cudalens", "CMakeFiles"}, filepath.Base(filepath.Dir(path))) {
+		return false
+	}
+	_, included := w.oddHeaders.Load(filepath.Base(path))
+	return included || looksLikeSource(path)
+}
+
+func looksLikeSource(path string) bool {
+	return source.KindOf(path) != source.Other || filepath.Ext(path) == ""
 }
 
 // watchNearest watches the deepest folder that exists on the way to a path.
@@ -138,15 +160,15 @@ func (w *watcher) watchNearest(path string) {
 }
 
 // changedFollowed catches the files that appeared in a new folder before it could be watched.
-func (w *watcher) changedFollowed() (changed []string) {
+func (w *watcher) changedFollowed(rewatch bool) (changed []string) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	for path, before := range w.followed {
-		if before == (stamp{}) {
+		now := source.StampOf(path)
+		if rewatch || now != before || now == (source.Stamp{}) {
 			w.watchNearest(path)
 		}
-		if now := stampOf(path); now != before && !w.isFolder(path) {
-			w.watchNearest(path)
+		if now != before {
 			w.followed[path] = now
 			changed = append(changed, path)
 		}
@@ -154,7 +176,7 @@ func (w *watcher) changedFollowed() (changed []string) {
 	return changed
 }
 
-func (w *watcher) run(polled map[string]stamp) {
+func (w *watcher) run(polled map[string]source.Stamp) {
 	defer bug.Recover(nil)
 	var events <-chan fsnotify.Event
 	var failures <-chan error
@@ -198,27 +220,48 @@ func (w *watcher) run(polled map[string]stamp) {
 }
 
 func (w *watcher) flush(paths []string) {
+	folders := map[string]bool{}
 	for _, path := range paths {
 		if w.isFolder(path) {
-			w.watchTree(path)
+			folders[path] = true
 		}
 	}
-	if paths = append(paths, w.changedFollowed()...); len(paths) > 0 {
+	w.unwatch(folders)
+	for folder := range folders {
+		w.watchTree(folder)
+	}
+	if paths = append(paths, w.changedFollowed(len(folders) > 0)...); len(paths) > 0 {
 		w.report(paths)
 	}
 }
 
-func (w *watcher) stampAll() map[string]stamp {
-	stamps := map[string]stamp{}
+// unwatch drops the watches in and below some folders. A watch moves with its folder, and goes on reporting the old path.
+func (w *watcher) unwatch(folders map[string]bool) {
+	kernel := w.kernel()
+	if kernel == nil || len(folders) == 0 {
+		return
+	}
+	for _, watched := range kernel.WatchList() {
+		for dir := watched; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+			if folders[dir] {
+				_ = kernel.Remove(watched)
+				break
+			}
+		}
+	}
+}
+
+func (w *watcher) stampAll() map[string]source.Stamp {
+	stamps := map[string]source.Stamp{}
 	for _, root := range w.roots {
 		for path := range source.Walk(root) {
-			stamps[path] = stampOf(path)
+			stamps[path] = source.StampOf(path)
 		}
 	}
 	return stamps
 }
 
-func differences(before, after map[string]stamp) (paths []string) {
+func differences(before, after map[string]source.Stamp) (paths []string) {
 	for path, now := range after {
 		if before[path] != now {
 			paths = append(paths, path)

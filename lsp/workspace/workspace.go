@@ -265,12 +265,19 @@ func (w *Workspace) Touch(paths ...string) {
 	}
 }
 
-// FollowBuild also watches a document's folder, wherever it is, and the option files that came to light with its flags.
-func (w *Workspace) FollowBuild(d Document) {
+// Follow also watches what a document depends on, wherever that is: its folder, its headers and its option files.
+func (w *Workspace) Follow(ctx context.Context, d Document) {
 	w.mu.Lock()
 	f := w.nearest(d.Path)
 	w.mu.Unlock()
-	if f != nil {
-		f.watcher.follow(append(d.Build().Files(), d.Path))
+	if f == nil {
+		return
+	}
+	f.watcher.follow(append(d.Build().Files(), d.Path))
+	if !d.IsSource() {
+		return
+	}
+	if file, err := d.Analyse(ctx); err == nil {
+		f.watcher.followHeaders(file.Sought(), d.Build().Toolkit.IncludeDirs)
 	}
 }
