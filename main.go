@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"cudalens/dap"
+	"cudalens/dap/relay"
 	"cudalens/editors/setup"
 	"cudalens/lsp"
 	"cudalens/lsp/check"
@@ -56,5 +57,6 @@ func rootCommand() *cobra.Command {
 	root.AddCommand(report.Commands()...)
 	root.AddCommand(dap.Commands()...)
 	root.AddCommand(triage.Command())
+	root.AddCommand(relay.WardenCommand())
 	return root
 }

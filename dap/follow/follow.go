@@ -10,6 +10,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"syscall"
 
@@ -30,7 +31,6 @@ type follower struct {
 	stopSession func()
 	// debugged is closed when the child's session is over.
 	debugged chan struct{}
-	over     atomic.Bool
 	leaving  atomic.Bool
 }
 
@@ -75,18 +75,7 @@ func (f *follower) startSession(ctx context.Context, serve relay.Server) (stop f
 		defer close(ended)
 		_ = errors.Join(serve(ctx, requests, replies), requests.Close(), replies.Close())
 	}()
-	go func() {
-		defer f.finish()
-		_ = f.session.Listen(func(message wire.Message) {
-			switch {
-			case message.Event == "terminated":
-				f.finish()
-			case message.Event == "output" && ignoreContinueEcho.MatchString(wire.Body[struct{ Output string }](message).Output):
-			default:
-				f.session.Forward(message, f.editor.Conn)
-			}
-		})
-	}()
+	go f.passToEditor()
 	f.editor.Introduce(f.session)
 	return func() {
 		f.session.Ask(wire.Request("disconnect", wire.Object{"terminateDebuggee": true}), func(wire.Message) {})
@@ -95,10 +84,22 @@ func (f *follower) startSession(ctx context.Context, serve relay.Server) (stop f
 	}
 }
 
-func (f *follower) finish() {
-	if !f.over.Swap(true) {
-		close(f.debugged)
-	}
+func (f *follower) passToEditor() {
+	finish, exited := sync.OnceFunc(func() { close(f.debugged) }), false
+	defer finish()
+	_ = f.session.Listen(func(message wire.Message) {
+		exited = exited || message.Event == "exited"
+		switch {
+		case message.Event == "terminated":
+			if finish(); !exited {
+				// The debugger has died, and the child would run on unwatched.
+				go f.end()
+			}
+		case message.Event == "output" && ignoreContinueEcho.MatchString(wire.Body[struct{ Output string }](message).Output):
+		default:
+			f.session.Forward(message, f.editor.Conn)
+		}
+	})
 }
 
 func (f *follower) handle(request wire.Message) {
@@ -129,6 +130,7 @@ func (f *follower) follow(stdin string, traced chan<- error) {
 		} else if f.launcher.Process != nil {
 			_ = f.launcher.Process.Kill()
 			f.launcher.Wait()
+			f.launcher.End()
 		}
 		traced <- err
 	})

@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 
 	godap "github.com/google/go-dap"
@@ -115,6 +116,29 @@ func TestEndingTheSessionEndsTheScript(t *testing.T) {
 			t.Errorf("the script went on after %q", request)
 		}
 	}
+}
+
+func TestKilledAdapterOrDebuggerLeavesNothing(t *testing.T) {
+	for _, victim := range []string{"adapter", "gdb"} {
+		c, lineage := follow(t, `setsid sleep infinity & "$WORKER"; sleep infinity`, "worker")
+		runTo(t, c, "first")
+		for pid, commandLine := range lineage.Living() {
+			if victim == "adapter" && pid == c.Process.Process.Pid || victim == "gdb" && strings.Contains(commandLine, "--interpreter=mi") {
+				tooltest.Must(t, syscall.Kill(pid, syscall.SIGKILL))
+			}
+		}
+		if victim == "gdb" {
+			daptest.Event[any](c, "terminated")
+			c.Do("disconnect", nil)
+		}
+		lineage.ExpectGone(t)
+	}
+}
+
+func TestArgumentsReachTheChildAsTheyAre(t *testing.T) {
+	args := []string{"", "'; exit 5; '", "a\nb", "$(exit 6)"}
+	c, _ := follow(t, `printf '<%s>' "$@"; echo`, "worker", args...)
+	c.AwaitOutput("<" + strings.Join(args, "><") + ">")
 }
 
 func TestEndingBeforeTheChildStarts(t *testing.T) {

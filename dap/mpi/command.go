@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
@@ -23,6 +24,7 @@ import (
 // agent is what the launcher starts in the program's place.
 type agent struct {
 	socket, network, ranks string
+	words                  []string
 	serve                  relay.Server
 }
 
@@ -40,11 +42,11 @@ type greeting struct {
 func RankCommand(serve relay.Server) *cobra.Command {
 	a := agent{serve: serve}
 	command := &cobra.Command{
-		Use:    "rank -- PROGRAM [ARG...]",
+		Use:    "rank --word PROGRAM [--word ARG...]",
 		Hidden: true,
-		Args:   cobra.MinimumNArgs(1),
-		RunE: func(command *cobra.Command, args []string) error {
-			status, err := a.run(command.Context(), args)
+		Args:   cobra.NoArgs,
+		RunE: func(command *cobra.Command, _ []string) error {
+			status, err := a.run(command.Context())
 			if err == nil {
 				os.Exit(status)
 			}
@@ -54,11 +56,30 @@ func RankCommand(serve relay.Server) *cobra.Command {
 	command.Flags().StringVar(&a.socket, "socket", "", "the job's socket on its own node")
 	command.Flags().StringVar(&a.network, "network", "", "the job's address for other nodes")
 	command.Flags().StringVar(&a.ranks, "ranks", "all", "the ranks to debug")
+	command.Flags().StringArrayVar(&a.words, "word", nil, "the next word of the program's command line, escaped as in a URL")
+	_ = command.MarkFlagRequired("word")
 	return command
 }
 
+// wordOptions hides a command line from the launcher. mpirun would start another program after a ":", and a launcher
+// that reaches its nodes through a shell would read quotes.
+func wordOptions(commandLine []string) (options []string) {
+	for _, word := range commandLine {
+		options = append(options, "--word="+strings.ReplaceAll(url.QueryEscape(word), "%2F", "/"))
+	}
+	return options
+}
+
+func (a agent) commandLine() (words []string) {
+	for _, escaped := range a.words {
+		word, _ := url.QueryUnescape(escaped)
+		words = append(words, word)
+	}
+	return withInterpreter(words)
+}
+
 // run returns the program's exit status, which the launcher must see as the rank's.
-func (a agent) run(ctx context.Context, commandLine []string) (int, error) {
+func (a agent) run(ctx context.Context) (int, error) {
 	secret := os.Getenv(secretVariable)
 	_ = os.Unsetenv(secretVariable)
 	rank, size, ok := launcher.OwnRank()
@@ -72,7 +93,7 @@ func (a agent) run(ctx context.Context, commandLine []string) (int, error) {
 	if rank == 0 && size > 0 && chosen.highest() >= size {
 		fmt.Fprintf(os.Stderr, "cudalens: ranks names rank %d, but this job's last rank is %d\n", chosen.highest(), size-1)
 	}
-	commandLine = withInterpreter(commandLine)
+	commandLine := a.commandLine()
 	if !chosen.has(rank) {
 		program, err := proc.LookPath(commandLine[0])
 		if err == nil {

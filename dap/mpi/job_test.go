@@ -124,7 +124,7 @@ func TestNothingOutlivesTheJob(t *testing.T) {
 		"editor closed":       func(j *job) { j.Close() },
 		"adapter killed":      func(j *job) { tooltest.Must(j.t, j.Process.Process.Kill()) },
 		"launcher killed":     func(j *job) { kill(j, "mpirun"); j.AwaitOutput("ended with status 137") },
-		"debugger killed":     func(j *job) { kill(j, "gdb"); j.Exited() },
+		"debugger killed":     func(j *job) { kill(j, "gdb"); j.AwaitOutput("session of rank 2 ended before its program did") },
 		"rank session closed": func(j *job) { j.ranks[2].Close(); delete(j.ranks, 2); j.AwaitOutput("session of rank 2 was closed") },
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -177,6 +177,16 @@ func TestBadSettings(t *testing.T) {
 	}
 	c := daptest.Start(t)
 	expectText(t, c.Response(c.Begin("launch", object{"program": "/bin/true", "launcher": []string{"env"}})).Message, "startDebugging")
+}
+
+func TestArgumentsAreNotTheLaunchersToRead(t *testing.T) {
+	args := []string{"", ":", "echo", "--mca", "'; echo second; '", "a\nb", "$(echo é) 100%"}
+	throughAShell := []string{"sh", "-c", `RANK=0 sh -c "$*"`, "sh"}
+	for _, launcher := range [][]string{mpirun(t, 1, onLoopback...), throughAShell} {
+		j := localJob(t).start(0, object{"noDebug": true, "launcher": launcher, "program": "/usr/bin/printf", "args": append([]string{"<%s>"}, args...)})
+		j.expectEnd()
+		expectText(t, j.Output("stdout"), "<"+strings.Join(args, "><")+">")
+	}
 }
 
 func TestRunWithoutDebugging(t *testing.T) {

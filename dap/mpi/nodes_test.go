@@ -107,7 +107,7 @@ func TestNetworkAdmitsOnlyTheJob(t *testing.T) {
 		_, _ = io.Copy(io.Discard, conn)
 		_ = conn.Close()
 	}
-	otherJob := proc.Command(t.Context(), tooltest.Binary(t), "rank", "--socket=@none", "--network="+address, "--", "true")
+	otherJob := proc.Command(t.Context(), tooltest.Binary(t), "rank", "--socket=@none", "--network="+address, "--word=true")
 	otherJob.Env = append(tooltest.Env(t), "RANK=0", "OMPI_CUDALENS_SECRET=that of another job")
 	expectText(t, tooltest.Finish(t, otherJob).Stderr, "does not know this job's secret")
 	expectText(t, daptest.Call[struct{ Text string }](j.Client, "cudalens/stacks", nil).Text, "No rank has started")

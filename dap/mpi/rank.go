@@ -2,14 +2,11 @@ package mpi
 
 import (
 	"cmp"
-	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"net"
 	"strings"
 
-	"cudalens/dap/relay"
 	"cudalens/dap/wire"
 )
 
@@ -28,8 +25,8 @@ type rank struct {
 	session *wire.Conn
 	socket  net.Conn
 	local   bool
-	// midLine is touched only by the goroutine that listens to session.
-	midLine bool
+	// midLine and programExited are touched only by the goroutine that listens to session.
+	midLine, programExited bool
 	// status is guarded by the job's lock.
 	status
 }
@@ -88,7 +85,7 @@ func (j *job) admit(r *rank) bool {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	if old := j.ranks[r.Rank]; old != nil && old.phase != exited {
-		j.editor.Say("A second process says that it is rank %d, and was ended. Each process of the launcher needs a rank of its own.", r.Rank)
+		go j.editor.Say("A second process says that it is rank %d, and was ended. Each process of the launcher needs a rank of its own.", r.Rank)
 		return false
 	}
 	if !j.ending {
@@ -119,13 +116,32 @@ func (j *job) serveRank(r *rank) {
 	})
 	_ = r.session.Listen(func(message wire.Message) { j.fromRank(r, message) })
 	if last := j.statusOf(r); !last.terminated && last.editor != nil {
-		j.mu.Lock()
-		cause := cmp.Or(j.cause, "The job's own console says why.")
-		j.mu.Unlock()
-		last.editor.Say("Rank %d was ended with its job. %s", r.Rank, cause)
+		j.explainEnd(r, last.editor)
 		last.editor.Send(wire.Event("terminated", nil))
 	}
 	j.update(r, func(s *status) { s.phase, s.terminated = exited, true })
+}
+
+func (j *job) explainEnd(r *rank, editor *wire.Conn) {
+	j.mu.Lock()
+	cause := cmp.Or(j.cause, "The job's own console says why.")
+	j.mu.Unlock()
+	editor.Say("Rank %d was ended with its job. %s", r.Rank, cause)
+}
+
+// sessionEnded hears that a rank's session is over. Unless its program exited, somebody needs to be told why.
+func (j *job) sessionEnded(r *rank) {
+	j.mu.Lock()
+	before, withJob, failed := r.status, j.ending, j.cause != ""
+	j.mu.Unlock()
+	j.update(r, func(s *status) { s.phase, s.terminated = exited, true })
+	switch {
+	case r.programExited || before.terminated || before.editor == nil:
+	case !withJob:
+		j.blame("The session of rank %d ended before its program did; its console says why.", r.Rank)
+	case failed:
+		j.explainEnd(r, before.editor)
+	}
 }
 
 func (j *job) fromRank(r *rank, message wire.Message) {
@@ -139,11 +155,12 @@ func (j *job) fromRank(r *rank, message wire.Message) {
 	case "output":
 		message = r.labelled(message)
 	case "exited":
+		r.programExited = true
 		if code := wire.Body[exit](message).ExitCode; code != 0 {
 			j.blame("Rank %d was the first to fail, with status %d.", r.Rank, code)
 		}
 	case "terminated":
-		j.update(r, func(s *status) { s.phase, s.terminated = exited, true })
+		j.sessionEnded(r)
 		// The launcher waits for the rank, however long the editor takes to disconnect.
 		defer r.dismiss()
 	}
@@ -168,89 +185,4 @@ func (r *rank) labelled(message wire.Message) wire.Message {
 	}
 	message.Body = wire.Edited(message.Body, wire.Object{"output": text.String()})
 	return message
-}
-
-// serveChild passes a child session's requests to its rank. When that session closes, the rank ends.
-func (j *job) serveChild(ctx context.Context, number int, editor *wire.Conn, socket net.Conn) {
-	j.mu.Lock()
-	r := j.ranks[number]
-	free := r != nil && r.editor == nil && r.phase != exited
-	if free {
-		r.editor, r.editorSocket = editor, socket
-	}
-	j.mu.Unlock()
-	if !free {
-		return
-	}
-	farewell := editor.Attend(context.WithoutCancel(ctx), func(request wire.Message) { j.toRank(ctx, r, editor, request) })
-	if j.statusOf(r).phase != exited {
-		j.blame("The session of rank %d was closed, which ends that rank.", r.Rank)
-		j.update(r, func(s *status) { s.terminated = true })
-		_, _ = wire.Call[any](ctx, r.session, "disconnect", wire.Object{"terminateDebuggee": true})
-	}
-	farewell()
-}
-
-func (j *job) toRank(ctx context.Context, r *rank, editor *wire.Conn, request wire.Message) {
-	if j.handleForAll(ctx, editor, r, request) {
-		return
-	}
-	sent, before := request, j.statusOf(r)
-	resumes := false
-	switch request.Command {
-	case "attach":
-		sent.Command, sent.Arguments = "launch", j.configurationOf(r)
-	case "restart":
-		editor.Reply(request, nil, relay.ErrRestart)
-		return
-	case "configurationDone", "continue", "next", "stepIn", "stepOut":
-		resumes = true
-		j.resumed(r)
-	}
-	r.session.Ask(sent, func(reply wire.Message) {
-		switch err := reply.Err(); {
-		case err != nil && sent.Command == "launch":
-			j.blame("Rank %d could not be debugged: %v", r.Rank, err)
-			defer r.dismiss()
-		case err != nil && resumes:
-			j.notResumed(r, before)
-		case request.Command == "setBreakpoints":
-			j.noteBreakpoints(r, request, reply)
-		case request.Command == "stackTrace":
-			j.update(r, func(s *status) { s.noteFrames(wire.Body[stackTrace](reply).StackFrames) })
-		}
-		editor.Answer(request, reply)
-	})
-}
-
-func (j *job) notResumed(r *rank, before status) {
-	j.update(r, func(s *status) {
-		if s.phase == running {
-			s.phase = before.phase
-		}
-	})
-}
-
-func (s *status) noteFrames(frames []frame) {
-	if s.functions == nil {
-		s.functions = map[int]string{}
-	}
-	for _, f := range frames {
-		s.functions[f.ID] = f.Name
-	}
-}
-
-// configurationOf is the job's launch configuration as one rank sees it. Its environment came through the launcher.
-func (j *job) configurationOf(r *rank) json.RawMessage {
-	changes := wire.Object{
-		"launcher": nil, "ranks": nil, "rankNetwork": nil,
-		"program": r.CommandLine[0], "args": r.CommandLine[1:], "cwd": r.Dir,
-	}
-	if r.Rank == 0 && j.start.Stdin != "" {
-		changes["stdin"] = j.start.Stdin
-	}
-	if log := wire.Arguments[struct{ LogFile string }](j.editor.Launch).LogFile; log != "" {
-		changes["logFile"] = fmt.Sprintf("%s.%d", log, r.Rank)
-	}
-	return wire.Edited(relay.WithoutStart(j.editor.Launch.Arguments), changes)
 }

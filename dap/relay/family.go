@@ -1,17 +1,12 @@
 package relay
 
 import (
-	"bytes"
 	"context"
 	"crypto/rand"
-	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 	"slices"
-	"strconv"
 	"syscall"
-	"time"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -20,25 +15,21 @@ import (
 	"cudalens/toolchain/proc"
 )
 
-// launcherGrace is how long a launcher gets to end its own children.
-const launcherGrace = 5 * time.Second
-
 // Family is a launcher and everything that it starts on this machine, in whatever process group.
 type Family struct {
 	*proc.Cmd
-	// mark is an environment entry that only members have.
-	mark   string
-	output []io.Closer
-	reaped chan struct{}
+	mark          string
+	output        []io.Closer
+	dismissWarden func()
 }
 
-// NewFamily prepares a launcher whose output goes to the editor. The caller starts it, and then calls Wait.
+// NewFamily prepares a launcher whose output goes to the editor. The caller starts it, and then calls Wait and End.
 func NewFamily(editor *wire.Conn, commandLine []string, dir string, env []string) *Family {
-	f := &Family{mark: "CUDALENS_FAMILY_" + rand.Text() + "=1", reaped: make(chan struct{})}
+	f := &Family{mark: rand.Text()}
 	f.Cmd = proc.Command(context.Background(), commandLine[0], commandLine[1:]...)
-	f.Dir, f.Env = dir, slices.Concat(env, []string{f.mark})
-	// A launcher that is asked to end takes its children along, on other nodes too.
-	f.SysProcAttr.Pdeathsig = syscall.SIGTERM
+	f.Dir, f.Env = dir, slices.Concat(env, []string{markEntry(f.mark)})
+	// The warden does this job. The kernel would signal once for each of our threads, which mpirun takes for a panic.
+	f.SysProcAttr.Pdeathsig = 0
 	// The decoder keeps a character that spans two reads whole.
 	stdout := transform.NewWriter(outputEvents{editor, "stdout"}, unicode.UTF8.NewDecoder())
 	stderr := transform.NewWriter(outputEvents{editor, "stderr"}, unicode.UTF8.NewDecoder())
@@ -56,7 +47,14 @@ func (f *Family) StartReading(stdin string) error {
 		defer file.Close()
 		f.Stdin = file
 	}
-	return f.Start()
+	err := f.Start()
+	if err != nil {
+		return err
+	}
+	if f.dismissWarden, err = startWarden(f.Process.Pid, f.mark); err != nil {
+		_ = proc.Signal(f.Cmd, syscall.SIGKILL)
+	}
+	return err
 }
 
 type outputEvents struct {
@@ -75,36 +73,11 @@ func (f *Family) Wait() int {
 	for _, stream := range f.output {
 		_ = stream.Close()
 	}
-	close(f.reaped)
 	return status
 }
 
 // End asks a started launcher to stop, and then kills whatever is left of the family.
 func (f *Family) End() {
-	select {
-	case <-f.reaped:
-	default:
-		_ = proc.Signal(f.Cmd, syscall.SIGTERM)
-		_ = proc.Signal(f.Cmd, syscall.SIGCONT)
-		select {
-		case <-f.reaped:
-		case <-time.After(launcherGrace):
-			_ = proc.Signal(f.Cmd, syscall.SIGKILL)
-		}
-	}
-	for deadline := time.Now().Add(launcherGrace); f.killMembers() && time.Now().Before(deadline); {
-		time.Sleep(10 * time.Millisecond)
-	}
-}
-
-// killMembers reports whether there were any.
-func (f *Family) killMembers() (found bool) {
-	paths, _ := filepath.Glob("/proc/[0-9]*")
-	for _, path := range paths {
-		environment, _ := os.ReadFile(path + "/environ")
-		if pid, err := strconv.Atoi(filepath.Base(path)); err == nil && bytes.Contains(environment, fmt.Appendf(nil, "%s\x00", f.mark)) {
-			found = syscall.Kill(pid, syscall.SIGKILL) == nil || found
-		}
-	}
-	return found
+	endFamily(f.Process, f.mark)
+	f.dismissWarden()
 }

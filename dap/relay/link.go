@@ -1,7 +1,9 @@
 package relay
 
 import (
+	"cmp"
 	"context"
+	"encoding/json"
 	"io"
 	"sync/atomic"
 	"time"
@@ -9,8 +11,12 @@ import (
 	"cudalens/dap/wire"
 )
 
-// partingGrace bounds the wait for a session to clean up after its editor has left.
-const partingGrace = 15 * time.Second
+const (
+	// partingGrace bounds the wait for a session to clean up after its editor has left.
+	partingGrace = 10 * time.Second
+	// maxBacklog is how many requests may wait for a session that is not reading.
+	maxBacklog = 1024
+)
 
 // Link joins an editor to a session that is reached through a stream.
 type Link struct {
@@ -18,51 +24,97 @@ type Link struct {
 	// In and Out are the session's output and input. Closing Out ends the session.
 	In  io.Reader
 	Out io.WriteCloser
-	// Inbound and Outbound may change what goes to the session and what comes from it.
-	Inbound, Outbound func(wire.Message) wire.Message
+	// Prepare, if set, makes the stream ready and returns the configuration to send. Its context ends if the editor leaves.
+	Prepare func(context.Context) (json.RawMessage, error)
+	// Outbound, if set, may change what comes from the session.
+	Outbound func(wire.Message) wire.Message
 	// Lost explains a session that went away before it had ended.
 	Lost func() error
 }
 
 // Run passes the launch request and everything after it, until the editor leaves.
 func (l Link) Run(ctx context.Context) {
-	session, editor := wire.NewConn(l.In, l.Out), l.Editor
-	var over atomic.Bool
-	gone := make(chan struct{})
+	editor := listenTo(ctx, l.Editor)
+	defer func() { editor.farewell() }()
+	if l.Prepare != nil {
+		var err error
+		if editor.Launch.Arguments, err = l.Prepare(editor.present); err != nil {
+			editor.Reply(editor.Launch, nil, cmp.Or(editor.present.Err(), err))
+			editor.eachRequest(func(request wire.Message) { editor.Reply(request, nil, wire.ErrEnded) })
+			return
+		}
+	}
+	session, gone := wire.NewConn(l.In, l.Out), make(chan struct{})
 	go func() {
 		defer close(gone)
-		_ = session.Listen(func(message wire.Message) {
-			if message.Event == "terminated" {
-				over.Store(true)
-			}
-			session.Forward(apply(l.Outbound, message), editor.Conn)
-		})
-		if !over.Load() {
-			editor.Say("%v", l.Lost())
-			editor.Send(wire.Event("terminated", nil))
-		}
+		l.passToEditor(session, editor)
 	}()
-	editor.Introduce(session)
-	pass := func(message wire.Message) { editor.Forward(apply(l.Inbound, message), session) }
-	pass(editor.Launch)
-	farewell := editor.AttendWith(ctx, pass, func(disconnect wire.Message) {
-		over.Store(true)
-		ctx, cancel := context.WithTimeout(ctx, partingGrace)
-		defer cancel()
-		_, _ = wire.Call[any](ctx, session, disconnect.Command, disconnect.Arguments)
-	})
-	over.Store(true)
-	_ = l.Out.Close()
+	go func() {
+		defer l.Out.Close()
+		editor.passTo(ctx, session)
+	}()
+	<-editor.present.Done()
 	select {
 	case <-gone:
 	case <-time.After(partingGrace):
+		// An editor that has not said goodbye may be frozen, and must not be written to.
+		if editor.disconnect.Load() != nil {
+			editor.Say("The session did not answer for %v, so its connection was closed.", partingGrace)
+		}
 	}
-	farewell()
 }
 
-func apply(change func(wire.Message) wire.Message, message wire.Message) wire.Message {
-	if change == nil {
-		return message
+func (l Link) passToEditor(session *wire.Conn, editor *attended) {
+	terminated := false
+	_ = session.Listen(func(message wire.Message) {
+		terminated = terminated || message.Event == "terminated"
+		if l.Outbound != nil {
+			message = l.Outbound(message)
+		}
+		session.Forward(message, editor.Conn)
+	})
+	if !terminated && editor.present.Err() == nil {
+		editor.Say("%v", l.Lost())
+		editor.Send(wire.Event("terminated", nil))
 	}
-	return change(message)
+}
+
+// attended is an editor whose requests are queued, so that its leaving is noticed however stuck the session is.
+type attended struct {
+	Editor
+	requests   chan wire.Message
+	disconnect atomic.Pointer[wire.Message]
+	// present ends when the editor leaves, after farewell is set.
+	present  context.Context
+	farewell func()
+}
+
+func listenTo(ctx context.Context, editor Editor) *attended {
+	present, leave := context.WithCancel(context.WithoutCancel(ctx))
+	a := &attended{Editor: editor, requests: make(chan wire.Message, maxBacklog), present: present}
+	go func() {
+		defer leave()
+		a.farewell = editor.AttendWith(ctx, func(request wire.Message) { a.requests <- request }, func(request wire.Message) { a.disconnect.Store(&request) })
+	}()
+	return a
+}
+
+// eachRequest returns once the editor has left and all that it asked has been handled.
+func (a *attended) eachRequest(handle func(wire.Message)) {
+	for a.present.Err() == nil || len(a.requests) > 0 {
+		select {
+		case request := <-a.requests:
+			handle(request)
+		case <-a.present.Done():
+		}
+	}
+}
+
+func (a *attended) passTo(ctx context.Context, session *wire.Conn) {
+	a.Introduce(session)
+	a.Forward(a.Launch, session)
+	a.eachRequest(func(request wire.Message) { a.Forward(request, session) })
+	if disconnect := a.disconnect.Load(); disconnect != nil {
+		_, _ = wire.Call[any](ctx, session, disconnect.Command, disconnect.Arguments)
+	}
 }

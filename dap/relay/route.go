@@ -10,6 +10,8 @@ import (
 	"errors"
 	"io"
 
+	"golang.org/x/sys/unix"
+
 	"cudalens/dap/wire"
 )
 
@@ -30,6 +32,8 @@ type Editor struct {
 
 // Route gives a connection to serve, unless choose returns a handler for its launch or attach request.
 func Route(ctx context.Context, in io.Reader, out io.Writer, serve Server, choose func(launch wire.Message) Handler) error {
+	// If this process is stopped when its editor or sshd goes away, it must wake up to end the session.
+	_ = unix.Prctl(unix.PR_SET_PDEATHSIG, uintptr(unix.SIGCONT), 0, 0, 0)
 	sessionIn, feed := io.Pipe()
 	defer sessionIn.Close()
 	diverted := make(chan Editor, 1)

@@ -32,7 +32,8 @@ func parseSettings(request wire.Message) (settings, error) {
 			return s, fmt.Errorf("remote is not understood (%w); it takes host, sshCommand, directory, copy, files and cudalensPath", err)
 		}
 	}
-	if s.Host == "" || strings.HasPrefix(s.Host, "-") || strings.ContainsAny(s.Host, " \t\n") {
+	// ssh pastes the host into a ProxyCommand, which a shell runs.
+	if s.Host == "" || strings.HasPrefix(s.Host, "-") || strings.ContainsAny(s.Host, " \t\r\n'\"`$;&|<>(){}") {
 		return s, errors.New(`remote needs a host, such as "me@gpu-box"; options for ssh go in remote.sshCommand`)
 	}
 	if len(s.SSHCommand) == 0 {
@@ -63,19 +64,20 @@ func Run(ctx context.Context, editor relay.Editor) error {
 		defer time.AfterFunc(2*time.Second, hangUp).Stop()
 		_ = sh.wait()
 	}()
-	impatient := context.AfterFunc(ctx, hangUp)
-	editor.Launch.Arguments, err = s.prepare(sh, plan, editor)
-	if impatient(); err != nil {
-		return err
-	}
-	relay.Link{Editor: editor, In: sh.out, Out: sh.in, Outbound: s.throughHere, Lost: func() error {
-		return fmt.Errorf("The connection was lost: %w", sh.failure())
-	}}.Run(ctx)
+	relay.Link{
+		Editor: editor, In: sh.out, Out: sh.in, Outbound: s.throughHere,
+		Prepare: func(present context.Context) (json.RawMessage, error) {
+			defer context.AfterFunc(present, hangUp)()
+			editor.Say("Connecting to %s.", s.Host)
+			return s.prepare(sh, plan, editor.Launch.Arguments)
+		},
+		Lost: func() error { return fmt.Errorf("The connection was lost: %w. Start the session again.", sh.failure()) },
+	}.Run(ctx)
 	return nil
 }
 
 // prepare leaves the shell running `cudalens dap`, and returns the configuration for it.
-func (s settings) prepare(sh *shell, plan plan, editor relay.Editor) (json.RawMessage, error) {
+func (s settings) prepare(sh *shell, plan plan, configuration json.RawMessage) (json.RawMessage, error) {
 	facts, err := sh.ask(answering(`"$(uname -sm) ${XDG_CACHE_HOME:-$HOME/.cache}/cudalens"`))
 	if err != nil {
 		return nil, fmt.Errorf("%w. Check that this works with no prompt: %s %s true", err, strings.Join(s.SSHCommand, " "), s.Host)
@@ -107,7 +109,7 @@ func (s settings) prepare(sh *shell, plan plan, editor relay.Editor) (json.RawMe
 	if _, err := sh.ask(fmt.Sprintf("%[1]s --version >/dev/null && %[2]s && exec %[1]s dap", adapter, answering("serving"))); err != nil {
 		return nil, fmt.Errorf("cudalens does not run there (%w). Install it on %s, and name it in remote.cudalensPath", err, s.Host)
 	}
-	return plan.configuration(editor.Launch.Arguments, dir), nil
+	return plan.configuration(configuration, dir), nil
 }
 
 // install copies this binary, and returns its quoted path.

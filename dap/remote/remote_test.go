@@ -101,7 +101,7 @@ func (m *machine) stopAtDouble(c *daptest.Client, settings object) daptest.Stop 
 func TestCopyAndLaunch(t *testing.T) {
 	m := newMachine(t)
 	const input = "data/it's $(odd)\n.txt"
-	there := filepath.Join(m.dir, "there's room")
+	there := filepath.Join(m.dir, "there's $(room)\n; exit 3")
 	settings := object{"program": "worker", "cwd": m.project, "stdin": input, "args": []string{"a b", "'"},
 		"remote": m.remote(object{"copy": true, "files": []string{"data"}, "directory": there})}
 	settings["envFile"] = filepath.Join(m.project, ".env")
@@ -147,6 +147,20 @@ func TestProgramBuiltThereAndALostConnection(t *testing.T) {
 	m.lineage.ExpectGone(t)
 }
 
+func TestLeavingWhileTheOtherMachineIsSilent(t *testing.T) {
+	for _, polite := range []bool{true, false} {
+		cmd := daptest.Command(t)
+		here := daptest.Mark(cmd)
+		c := daptest.Connect(t, cmd)
+		c.Begin("launch", object{"program": "worker", "remote": object{"host": "silent", "sshCommand": []string{"sh", "-c", "sleep infinity"}}})
+		if c.AwaitOutput("Connecting to silent"); polite {
+			c.Do("disconnect", nil)
+		}
+		c.Close()
+		here.ExpectGone(t)
+	}
+}
+
 func TestJobOnTheOtherMachine(t *testing.T) {
 	m := newMachine(t)
 	c := daptest.Start(t)
@@ -179,6 +193,7 @@ func TestFailuresNameTheNextStep(t *testing.T) {
 		"matches nothing":             m.remote(object{"files": []string{"*.absent"}}),
 		"cannot start ssh":            m.remote(object{"sshCommand": []string{"no-such-ssh"}}),
 		"options for ssh go in":       "-V",
+		"remote needs a host":         object{"host": "$(true)", "sshCommand": []string{"false"}},
 		`unknown field "hots"`:        object{"hots": "127.0.0.1"},
 	} {
 		c := daptest.Start(t)

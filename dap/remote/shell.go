@@ -18,7 +18,7 @@ import (
 	"cudalens/toolchain/proc"
 )
 
-// answerMark starts our own lines, among whatever the user's login scripts print.
+// answerMark starts our own answers, among whatever the user's login scripts print.
 const answerMark = "cudalens-answer:"
 
 // shell is sh on the other machine. One ssh connection carries the copying and then the session, so the user is asked
@@ -69,7 +69,10 @@ func (s *shell) failure() error {
 	status, _ := proc.ExitCode(s.wait())
 	s.complaints.mu.Lock()
 	defer s.complaints.mu.Unlock()
-	return fmt.Errorf("ssh %s ended with status %d: %s", s.host, status, bytes.TrimSpace(s.complaints.text))
+	if said := bytes.Trim(s.complaints.text, ". \r\n"); len(said) > 0 {
+		return fmt.Errorf("ssh %s ended with status %d: %s", s.host, status, said)
+	}
+	return fmt.Errorf("ssh %s ended with status %d", s.host, status)
 }
 
 // quote makes any text one word for sh.
@@ -83,7 +86,8 @@ func quotePath(name string) string {
 	return quote(name)
 }
 
-func answering(word string) string { return `printf '\n%s%s\n' ` + answerMark + " " + word }
+// answering ends its answer with a NUL, since a path may hold a newline.
+func answering(word string) string { return `printf '%s%s\000' ` + answerMark + " " + word }
 
 // ask runs a script that gives an answer. If it fails, the shell ends.
 func (s *shell) ask(script string) (string, error) {
@@ -93,12 +97,12 @@ func (s *shell) ask(script string) (string, error) {
 
 func (s *shell) answer() (string, error) {
 	for {
-		line, err := s.out.ReadString('\n')
+		printed, err := s.out.ReadString(0)
 		if err != nil {
 			return "", s.failure()
 		}
-		if text, ok := strings.CutPrefix(line, answerMark); ok {
-			return strings.TrimSuffix(text, "\n"), nil
+		if _, text, ok := strings.Cut(printed, answerMark); ok {
+			return strings.TrimSuffix(text, "\x00"), nil
 		}
 	}
 }
