@@ -40,10 +40,7 @@ type plan struct {
 	err  error
 }
 
-func (p *plan) has(name string) bool {
-	_, err := os.Stat(source.Resolve(p.root, name))
-	return err == nil
-}
+func (p *plan) has(name string) bool { return source.Exists(source.Resolve(p.root, name)) }
 
 // edit plans a change to a file, which rewrite gets as nil if it does not exist.
 func (p *plan) edit(name string, rewrite func(before []byte) ([]byte, error)) {

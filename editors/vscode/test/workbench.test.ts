@@ -51,16 +51,13 @@ step("trust: the folder's own program runs only once the folder is trusted", asy
   await code.click(".workspace-trust-editor .monaco-button", /^Trust/);
   await eventually(() => existsSync(inProject(".vscode/wrapper.ran")));
   await press("Escape");
-  rmSync(inProject(".vscode/settings.json"));
 });
 
 step("editing: completion", async () => {
   await code.open("blur.cu", lineOf("blur.cu", "__syncthreads"));
   await code.page.keyboard.type("pixel.");
-  await eventually(async () => {
-    await press("Control+Space");
-    return code.page.locator(".suggest-widget.visible .monaco-list-row:has(.codicon-symbol-field)", { hasText: "level" }).count();
-  });
+  const field = code.page.locator(".suggest-widget.visible .monaco-list-row:has(.codicon-symbol-field)", { hasText: "level" });
+  await code.popUp(() => press("Control+Space"), (limit) => field.first().waitFor(limit));
   await code.screenshot("completion");
   await press("Escape");
   await code.command("File: Revert File");
@@ -71,8 +68,8 @@ step("editing: the -G warning and its quick fix", async () => {
   await code.command("View: Toggle Problems");
   const warning = await code.see(".markers-panel .monaco-list-row", "breakpoints in this kernel will not be hit");
   await code.command("View: Focus Active Editor Group");
-  await press("Control+.");
-  await code.see(".action-widget .monaco-list-row.focused", "-G");
+  const fix = code.page.locator(".action-widget .monaco-list-row.focused", { hasText: "-G" });
+  await code.popUp(() => press("Control+."), (limit) => fix.waitFor(limit));
   await code.screenshot("warning");
   await press("Enter");
   await code.see(".tab.dirty", "CMakeLists.txt");
@@ -171,7 +168,7 @@ step("core: the GPU view shows the lane with the NaN, and moves the focus", asyn
   await code.see("#status\\.editor\\.selection", "Ln 12");
 });
 
-/** The bounds of the canvas's pixels that have the colour of NaN. */
+/** The bounds of the canvas's pixels that have the colour of NaN, once there are any. */
 function nanPixels(view: Frame) {
   return view.locator("canvas").evaluate((canvas: HTMLCanvasElement) => {
     const { data } = (canvas.getContext("2d") as CanvasRenderingContext2D).getImageData(0, 0, canvas.width, canvas.height);
@@ -181,7 +178,7 @@ function nanPixels(view: Frame) {
       const [x, y] = [pixel % canvas.width, Math.floor(pixel / canvas.width)];
       Object.assign(found, { left: Math.min(found.left, x), top: Math.min(found.top, y), right: Math.max(found.right, x), bottom: y });
     }
-    return found;
+    return found.right > 0 ? found : undefined;
   });
 }
 
@@ -193,7 +190,7 @@ step("core: the array view shows the one NaN, and exports", async () => {
   await enter(view, "Count", "256");
   await view.locator("[role=status]").waitFor({ state: "hidden" });
   await expectText(view, ".statistics", /256 × float32\s*min 0\s*max 255\s*mean 127\.322\s*1 NaN/);
-  const mark = await nanPixels(view);
+  const mark = await eventually(() => nanPixels(view));
   assert.ok(mark.right - mark.left >= 8 && mark.right - mark.left < 50, JSON.stringify(mark));
   await view.locator("canvas").click({ position: { x: (mark.left + mark.right) / 2, y: (mark.top + mark.bottom) / 2 } });
   await expectText(view, ".readout", /\[173\] = NaN\s+row 10, col 13/);
@@ -204,7 +201,7 @@ step("core: the array view shows the one NaN, and exports", async () => {
   await expectText(view, ".readout", "[173] = NaN");
 
   await view.getByText("Line plot").press("Enter");
-  assert.ok((await nanPixels(view)).right > 0);
+  await eventually(() => nanPixels(view));
   await code.screenshot("plot");
   await view.getByText("Table").press("Enter");
   await enter(view, "Width", "8");
@@ -225,7 +222,7 @@ step("core: the array view shows the one NaN, and exports", async () => {
 
   await enter(view, "Array", "<b>nothing</b>");
   await expectText(view, ".error", /./);
-  assert.ok(await view.locator(".stage").isHidden());
+  await view.locator(".stage").waitFor({ state: "hidden" });
   await stopDebugging();
   await code.gone(focusItem);
 });

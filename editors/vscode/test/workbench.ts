@@ -104,15 +104,29 @@ export class Workbench {
     await this.quickOpen(`>${title}`, title);
   }
 
-  /** Types a query and chooses a row. A list holds only what was known when it opened, so it may have to open again. */
-  async quickOpen(query: string, label: string): Promise<void> {
-    const row = this.page.locator(".quick-input-list .label-name").getByText(label, { exact: true }).first();
+  /**
+   * Opens a pop-up and uses it, within a time that doubles at each try. A pop-up holds only what was known when it
+   * opened, and closes when anything else takes the keyboard, so it may have to open again.
+   */
+  async popUp(open: () => Promise<unknown>, use: (limit: { timeout: number }) => Promise<unknown>): Promise<void> {
     let timeout = 1000;
     await eventually(async () => {
-      await this.page.keyboard.press("F1");
-      await (await this.see(".quick-input-box input")).fill(query);
-      return row.waitFor({ timeout: (timeout *= 2) }).then(() => true, () => this.page.keyboard.press("Escape"));
+      await open();
+      return use({ timeout: (timeout *= 2) }).then(() => true, () => this.page.keyboard.press("Escape"));
     });
+  }
+
+  /** Types a query and chooses a row. */
+  async quickOpen(query: string, label: string): Promise<void> {
+    const row = this.page.locator(".quick-input-list .label-name").getByText(label, { exact: true }).first();
+    await this.popUp(
+      () => this.page.keyboard.press("F1"),
+      async (limit) => {
+        await this.page.locator(".quick-input-box input").fill(query, limit);
+        // The real click comes afterwards, since one that timed out might have landed all the same.
+        await row.click({ ...limit, trial: true });
+      },
+    );
     await row.click();
   }
 
