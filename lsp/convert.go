@@ -21,7 +21,7 @@ func (s *server) span(lines *source.Lines, r protocol.Range) source.Span {
 
 func (s *server) position(file *workspace.File, offset int) protocol.Position {
 	line, column := file.Lines.Position(offset, s.editor.encoding)
-	if !file.Open && s.editor.encoding == source.UTF8 {
+	if file.Latin1 && s.editor.encoding == source.UTF8 {
 		start := file.Lines.Span(line).Start
 		column += latin1Letters(file.Text[start : start+column])
 	}

@@ -96,7 +96,9 @@ func (f *folder) start() {
 // touch makes the index forget changed sources at once, and leaves the rest to the background. The lock must be held.
 func (f *folder) touch(paths []string) {
 	everything := slices.ContainsFunc(paths, f.watcher.isFolder)
-	sources := slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return !f.watcher.mayBeIncluded(path) })
+	sources := slices.DeleteFunc(slices.Clone(paths), func(path string) bool {
+		return !f.watcher.mayBeIncluded(path) && !f.snapshot.Index.IsScanned(path)
+	})
 	switch {
 	case everything:
 		f.change(func(s *Snapshot) { s.Index = s.Index.WithDiskChanges() })

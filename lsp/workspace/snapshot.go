@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
+	"unicode/utf8"
 
 	"github.com/bmatcuk/doublestar/v4"
 
@@ -57,6 +58,7 @@ func (s *Snapshot) useProject(roots []string, project func() *build.Project) {
 		u.CUDA = u.CUDA || source.Within(UnsavedDir, path)
 		return u
 	})
+	// The index must not hold on to this snapshot, which holds the index.
 	settings := s.Settings
 	s.Index = s.Index.WithExclude(func(path string) bool { return excluded(settings, path) })
 }
@@ -109,7 +111,7 @@ func (s *Snapshot) Document(path string) (Document, error) {
 		if err != nil {
 			return Document{}, err
 		}
-		file, _ = s.memo.read.LoadOrStore(path, &File{Path: path, Text: text, Lines: source.NewLines(text)})
+		file, _ = s.memo.read.LoadOrStore(path, &File{Path: path, Text: text, Lines: source.NewLines(text), Latin1: !utf8.Valid(text)})
 	}
 	return Document{s, file.(*File)}, nil
 }
@@ -141,6 +143,8 @@ type File struct {
 	Path  string
 	Text  []byte
 	Lines *source.Lines
+	// Latin1 marks text from disk that is not UTF-8, which an editor converts when it opens the file.
+	Latin1 bool
 	// Open says that the text is the editor's, at Version, in the language that the editor names.
 	Open     bool
 	Version  int32

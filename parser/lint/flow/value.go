@@ -66,9 +66,15 @@ func (v Value) Dims() [3]Value {
 	return [3]Value{v.fields["x"], v.fields["y"], v.fields["z"]}
 }
 
+// maxFields bounds what is remembered of one object, since each change copies it.
+const maxFields = 64
+
 func (v Value) with(path []string, part Value) Value {
 	if len(path) == 0 {
 		return part
+	}
+	if _, known := v.fields[path[0]]; !known && len(v.fields) >= maxFields {
+		return v
 	}
 	fields := map[string]Value{}
 	maps.Copy(fields, v.fields)
