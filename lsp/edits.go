@@ -2,6 +2,7 @@ package lsp
 
 import (
 	"context"
+	"fmt"
 
 	"go.lsp.dev/protocol"
 
@@ -16,6 +17,13 @@ func (r request) prepareRename(ctx context.Context, params *atPosition) (any, er
 
 func (r request) rename(ctx context.Context, params *protocol.RenameParams) (any, error) {
 	places, err := ide.Rename(ctx, r.document, r.offset(params.Position), params.NewName)
+	if err != nil {
+		return nil, err
+	}
+	elsewhere, err := r.usesInOtherFolders(ctx, places)
+	if len(elsewhere) > 0 {
+		return nil, fmt.Errorf("Cannot rename: another folder uses this name too, in %s. Find its references and rename them by hand.", elsewhere[0].Path)
+	}
 	var edit protocol.WorkspaceEdit
 	for _, location := range r.locations(places) {
 		addEdit(&edit, location, params.NewName)

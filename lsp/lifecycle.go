@@ -78,27 +78,3 @@ func (s *server) awaitIdle(ctx context.Context, _ *protocol.LSPAny) (any, error)
 	}
 	return nil, nil
 }
-
-func (s *server) addFolders(folders []named) {
-	for _, folder := range folders {
-		if root, onDisk := s.names.addFolder(folder.URI); onDisk {
-			s.workspace.AddFolder(root)
-		}
-	}
-}
-
-type foldersChange struct {
-	Event struct {
-		Added   []named `json:"added"`
-		Removed []named `json:"removed"`
-	} `json:"event"`
-}
-
-func (s *server) didChangeFolders(params *foldersChange) {
-	for _, folder := range params.Event.Removed {
-		s.workspace.RemoveFolder(s.names.removeFolder(folder.URI))
-	}
-	s.addFolders(params.Event.Added)
-	s.fetchSettings()
-	s.Refresh()
-}

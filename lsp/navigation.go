@@ -20,8 +20,12 @@ func navigate(find func(context.Context, workspace.Document, int) []source.Locat
 
 func (r request) references(ctx context.Context, params *protocol.ReferenceParams) (any, error) {
 	references, err := ide.References(ctx, r.document, r.offset(params.Position), true)
+	if err != nil {
+		return nil, err
+	}
+	elsewhere, err := r.usesInOtherFolders(ctx, each(references, func(reference ide.Reference) source.Location { return reference.Location }))
 	var locations []source.Location
-	for _, reference := range references {
+	for _, reference := range append(references, elsewhere...) {
 		if params.Context.IncludeDeclaration || !reference.Declares {
 			locations = append(locations, reference.Location)
 		}

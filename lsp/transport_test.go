@@ -6,9 +6,14 @@ import (
 	"fmt"
 	"io"
 	"net/textproto"
+	"os"
+	"path/filepath"
 	"strconv"
 	"strings"
+	"syscall"
 	"testing"
+
+	"golang.org/x/sys/unix"
 
 	"cudalens/lsp"
 	"cudalens/toolchain/proc"
@@ -20,6 +25,7 @@ type wire struct {
 	*testing.T
 	process *proc.Cmd
 	in      io.WriteCloser
+	output  io.Closer
 	out     *textproto.Reader
 }
 
@@ -43,7 +49,7 @@ func startWire(t *testing.T) *wire {
 	tooltest.Must(t, err)
 	tooltest.Must(t, process.Start())
 	t.Cleanup(func() { _ = process.Wait() })
-	return &wire{t, process, in, textproto.NewReader(bufio.NewReader(out))}
+	return &wire{t, process, in, out, textproto.NewReader(bufio.NewReader(out))}
 }
 
 func frame(body string) string { return fmt.Sprintf("Content-Length: %d\r\n\r\n%s", len(body), body) }
@@ -152,6 +158,34 @@ func TestHowASessionEnds(t *testing.T) {
 				t.Errorf("exit status %d, want %d", status, c.status)
 			}
 		})
+	}
+}
+
+func TestDyingEditorLeavesNoCompilerBehind(t *testing.T) {
+	tooltest.Need(t, "nvcc")
+	// nvcc waits for ever on a header that is a pipe.
+	root, temporary := tooltest.Project(t, map[string]string{"main.cu": `#include "pipe.h"`}), t.TempDir()
+	tooltest.Must(t, syscall.Mkfifo(root+"/pipe.h", 0o600))
+	t.Setenv("TMPDIR", temporary)
+	w := startWire(t)
+	w.expect(`"id":0,"method":"initialize","params":{"rootPath":"`+root+`","initializationOptions":{"trusted":true}}`, 0)
+	w.send(`"method":"textDocument/didOpen","params":{"textDocument":{"uri":"file://` + root + `/main.cu","text":"#include \"pipe.h\""}}`)
+	pipe, err := os.OpenFile(root+"/pipe.h", os.O_WRONLY, 0)
+	tooltest.Must(t, err)
+	defer pipe.Close()
+
+	tooltest.Must(t, w.output.Close())
+	w.send(`"id":1,"method":"workspace/symbol","params":{"query":""}`)
+	_ = w.in.Close()
+	if status := w.status(); status != 0 {
+		t.Errorf("exit status %d", status)
+	}
+	if left, _ := filepath.Glob(temporary + "/cudalens-nvcc-*"); len(left) != 0 {
+		t.Errorf("left behind: %v", left)
+	}
+	// The pipe reports an error once nobody has it open for reading.
+	if ready, _ := unix.Poll([]unix.PollFd{{Fd: int32(pipe.Fd())}}, 60_000); ready == 0 {
+		t.Error("the compiler is still running")
 	}
 }
 

@@ -72,6 +72,22 @@ func TestSeveralFolders(t *testing.T) {
 	}
 }
 
+func TestHeaderThatAnotherFolderUses(t *testing.T) {
+	files := map[string]string{"main.cu": callsHelper + "__device__ void helper() {}", "include/helper.cuh": "__device__ void helper();"}
+	library, checkout := tooltest.Project(t, files), tooltest.Project(t, files)
+	user := tooltest.Project(t, map[string]string{"user.cu": callsHelper, ".cudalens.json": `{"includeDirs": ["` + library + `/include"]}`})
+	for other, shared := range map[string]bool{user: true, checkout: false} {
+		c := startLight(t, library, lsptest.Options{Folders: []string{other}})
+		call := c.At("main.cu", "helper()")
+		found := slices.ContainsFunc(c.Locations("references", call), func(at lsptest.Location) bool { return strings.HasPrefix(at.URI.Path(), other) })
+		params := call.Params()
+		params["newName"] = "aide"
+		if err := c.Try(t.Context(), "textDocument/rename", params, nil); found != shared || (err != nil) != shared {
+			t.Errorf("shared: %t; found there: %t; rename: %v", shared, found, err)
+		}
+	}
+}
+
 func TestSingleFileWithNoFolder(t *testing.T) {
 	dir := tooltest.Project(t, map[string]string{"main.cu": callsHelper + "void f() { cudaFree(0); }", "helper.cuh": "// caf\xe9 au lait\n__device__ void helper();"})
 	c := startLight(t, "", lsptest.Options{})
