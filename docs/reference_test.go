@@ -2,6 +2,7 @@ package docs_test
 
 import (
 	"fmt"
+	"path/filepath"
 	"reflect"
 	"regexp"
 	"strings"
@@ -67,4 +68,16 @@ func TestGeneratedCommandsPage(t *testing.T) {
 		}
 	}
 	tooltest.Generated(t, "docs/commands.md", page)
+}
+
+func TestEditorsOfferEveryTool(t *testing.T) {
+	tools := regexp.MustCompile(`one of (.*)`).FindStringSubmatch(tooltest.Cudalens(t, ".", "run", "--help").Stdout)[1]
+	for _, client := range []string{"editors/vscode/src/runs.ts", "editors/emacs/cudalens.el"} {
+		text := tooltest.Read(t, filepath.Join(tooltest.Root, client))
+		for tool := range strings.SplitSeq(tools, ", ") {
+			if !strings.Contains(text, `"`+tool+`"`) {
+				t.Errorf("%s does not offer %s", client, tool)
+			}
+		}
+	}
 }

@@ -148,7 +148,7 @@ Restart the server after changing them."
 
 (defun cudalens--execute (command argument)
   "Run the language server's COMMAND on ARGUMENT, and show the text it returns."
-  (let ((params `(:command ,command :arguments [,(or argument (make-hash-table))]))
+  (let ((params `(:command ,command :arguments [,argument]))
         (show (lambda (result)
                 (when (stringp result)
                   (with-help-window "*cudalens*" (princ result))))))
@@ -173,7 +173,8 @@ Restart the server after changing them."
 (defun cudalens-run (tool program arguments)
   "Run the checker or profiler TOOL on PROGRAM with the list ARGUMENTS."
   (interactive
-   (list (completing-read "Tool: " '("memcheck" "racecheck" "initcheck" "synccheck" "ncu" "nsys" "coredump" "valgrind" "helgrind"))
+   (list (completing-read "Tool: " '("memcheck" "racecheck" "initcheck" "synccheck" "ncu" "nsys" "coredump"
+                                     "valgrind" "helgrind" "asan" "tsan" "must"))
          (read-file-name "Program: " nil nil t)
          (split-string-shell-command (read-string "Arguments: "))))
   (cudalens--execute "cudalens.run" (list :tool tool :program (expand-file-name program) :args (vconcat arguments)
@@ -187,12 +188,12 @@ Restart the server after changing them."
 (defun cudalens-clear ()
   "Clear the findings of earlier runs."
   (interactive)
-  (cudalens--execute "cudalens.clearRuns" nil))
+  (cudalens--execute "cudalens.clearRuns" `(:uri ,(cudalens--uri))))
 
 (defun cudalens-trust ()
   "Let cudalens run this project's build tools and compiler."
   (interactive)
-  (cudalens--execute "cudalens.trust" nil))
+  (cudalens--execute "cudalens.trust" `(:uri ,(cudalens--uri))))
 
 ;;;; Debug clients
 

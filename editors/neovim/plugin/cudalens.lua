@@ -49,9 +49,9 @@ command('Import', { desc = 'Import a report', nargs = 1, complete = 'file' }, fu
 end)
 
 command('Clear', { desc = 'Clear the findings of earlier runs' }, function()
-  cudalens.execute('cudalens.clearRuns', vim.empty_dict())
+  cudalens.execute('cudalens.clearRuns', { uri = vim.uri_from_bufnr(0) })
 end)
 
 command('Trust', { desc = "Let cudalens run this project's build tools" }, function()
-  cudalens.execute('cudalens.trust', vim.empty_dict())
+  cudalens.execute('cudalens.trust', { uri = vim.uri_from_bufnr(0) })
 end)

@@ -8,6 +8,10 @@ const sourceLanguages = ["cuda-cpp", "cuda", "cpp", "c"];
 const buildFiles =
   "**/{CMakeLists.txt,*.cmake,CMakePresets.json,CMakeUserPresets.json,Makefile,makefile,GNUmakefile,*.mk," +
   "setup.py,meson.build,*.vcxproj,compile_commands.json,.cudalens.json}";
+const documentSelector = [
+  ...["file", "untitled"].flatMap((scheme) => sourceLanguages.map((language) => ({ scheme, language }))),
+  { scheme: "file", pattern: buildFiles },
+];
 const serverSettings = Object.keys(contributes.configuration[0]?.properties ?? {});
 
 /** The value that the user gave a setting. Defaults are left out, since they would override the user's own cudalens file. */
@@ -60,7 +64,7 @@ export class LanguageServer {
   private async start(): Promise<LanguageClient | undefined> {
     const command = binary(this.context);
     const client = new LanguageClient("cudalens", { command, args: ["lsp"] }, {
-      documentSelector: [...sourceLanguages.map((language) => ({ scheme: "file", language })), { scheme: "file", pattern: buildFiles }],
+      documentSelector,
       initializationOptions: () => settings(vscode.workspace.workspaceFolders?.[0]?.uri),
       outputChannel: this.log,
       middleware: {

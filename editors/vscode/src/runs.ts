@@ -15,6 +15,9 @@ const tools: vscode.QuickPickItem[] = [
   { label: "coredump", description: "a GPU core dump, if the program crashes" },
   { label: "valgrind", description: "bad host memory accesses and leaks" },
   { label: "helgrind", description: "races between host threads" },
+  { label: "asan", description: "bad host memory accesses, in a build with -fsanitize=address" },
+  { label: "tsan", description: "races between host threads, in a build with -fsanitize=thread" },
+  { label: "must", description: "wrong use of MPI, and deadlocks" },
 ];
 
 interface Run {
@@ -67,5 +70,5 @@ export function activateRuns(context: vscode.ExtensionContext, server: LanguageS
     const report = await pickFile("Report to import");
     if (report) await server.execute("cudalens.import", { path: report.fsPath });
   });
-  register(context, "cudalens.clearFindings", () => server.execute("cudalens.clearRuns", {}));
+  register(context, "cudalens.clearFindings", () => server.execute("cudalens.clearRuns", { cwd: currentFolder()?.uri.fsPath }));
 }
