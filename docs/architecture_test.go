@@ -97,16 +97,25 @@ func TestGeneratedPackagesPage(t *testing.T) {
 }
 
 func TestLinksLeadSomewhere(t *testing.T) {
-	link := regexp.MustCompile(`\]\(([^):#]+)[^):]*\)`)
+	link := regexp.MustCompile(`\]\(([^):#]*)#?([^):]*)\)`)
 	for path := range source.Walk(tooltest.Root) {
 		if name, _ := filepath.Rel(tooltest.Root, path); name != "README.md" && (tree(name) != "docs" || filepath.Ext(name) != ".md") {
 			continue
 		}
 		prose := regexp.MustCompile("(?s)```.*?```|`[^`]*`").ReplaceAllString(tooltest.Read(t, path), "")
 		for _, match := range link.FindAllStringSubmatch(prose, -1) {
-			if _, err := os.Stat(filepath.Join(filepath.Dir(path), match[1])); err != nil {
-				t.Errorf("%s links to %s, which does not exist", path, match[1])
+			target := source.Resolve(filepath.Dir(path), cmp.Or(match[1], path))
+			if !source.Exists(target) || match[2] != "" && !slices.Contains(anchors(tooltest.Read(t, target)), match[2]) {
+				t.Errorf("%s has the link %s, which leads nowhere", path, match[0][1:])
 			}
 		}
 	}
+}
+
+func anchors(page string) (all []string) {
+	for _, heading := range regexp.MustCompile(`(?m)^#+ (.*)`).FindAllStringSubmatch(page, -1) {
+		words := regexp.MustCompile(`[^\w -]`).ReplaceAllString(strings.ToLower(heading[1]), "")
+		all = append(all, strings.ReplaceAll(words, " ", "-"))
+	}
+	return all
 }

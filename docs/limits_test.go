@@ -53,7 +53,7 @@ func TestGeneratedLimitsPage(t *testing.T) {
 	} {
 		fmt.Fprintf(&page, "| %s | %s | %s |\n", row[0], row[1], row[2])
 	}
-	page.WriteString("\nWhat each feature cannot do is on its own page: [builds](builds.md), [debugging](debugging.md), [GPU state](gpu-state.md),\n" +
+	page.WriteString("\nWhat each feature cannot do is on its own page: [editing](editing.md#what-is-not-understood), [builds](builds.md), [debugging](debugging.md), [GPU state](gpu-state.md),\n" +
 		"[launchers](launchers.md), [checkers](checkers.md) and [dev containers](devcontainer.md).\n")
 	tooltest.Generated(t, "docs/limits.md", page.String())
 }
