@@ -20,9 +20,7 @@ func (s *site) detail(item *Item) {
 	if e == nil {
 		return
 	}
-	if item.Detail = ide.OneLine(e.Signature()); len(item.Detail) > maxDetail {
-		item.Detail = item.Detail[:maxDetail] + " …"
-	}
+	item.Detail = ide.Shortened(ide.OneLine(e.Signature()), maxDetail)
 	if builtin, described := ide.BuiltinOf(s.document, e); described {
 		item.Markdown = ide.DescribeBuiltin(builtin)
 	}

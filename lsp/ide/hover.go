@@ -47,10 +47,7 @@ func Hover(ctx context.Context, d workspace.Document, offset int) (source.Span, 
 }
 
 func declaration(e *sema.Entity) string {
-	signature := e.Signature()
-	if len(signature) > maxSignature {
-		signature = signature[:maxSignature] + " …"
-	}
+	signature := Shortened(e.Signature(), maxSignature)
 	if parent := e.Parent(); parent != nil && !parent.Kind.IsFunction() && parent.QualifiedName() != "" {
 		return "// In " + parent.QualifiedName() + "\n" + signature
 	}

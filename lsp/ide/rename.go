@@ -30,7 +30,10 @@ func renamable(ctx context.Context, d workspace.Document, offset int) (sema.Use,
 	case use.Certainty != sema.Exact:
 		return use, fmt.Errorf("Cannot rename %s: it is not certain which declaration this use means. Rename it from its declaration.", use.Name)
 	}
-	for _, declaration := range append([]*sema.Entity{use.Entity}, use.Entity.Redeclarations()...) {
+	if e := use.Entity; (e.Kind == summary.Constructor || strings.HasPrefix(e.Name, "~")) && e.Parent() != nil {
+		use.Entity = e.Parent()
+	}
+	for _, declaration := range use.Entity.Redeclarations() {
 		if path := declaration.Location().Path; !editable(d, path) {
 			return use, fmt.Errorf("Cannot rename %s: it is declared outside the project, %s.", use.Name, origin(path))
 		}
@@ -59,7 +62,7 @@ func checkOverrides(d workspace.Document, method *sema.Entity) error {
 		return nil
 	}
 	virtual := slices.ContainsFunc(method.Redeclarations(), func(e *sema.Entity) bool { return e.Flags.Has(summary.Virtual) })
-	overrides := slices.ContainsFunc(method.Redeclarations(), func(e *sema.Entity) bool { return strings.Contains(e.Signature(), " override") })
+	overrides := method.InheritsVirtual() || slices.ContainsFunc(method.Redeclarations(), func(e *sema.Entity) bool { return strings.Contains(e.Signature(), " override") })
 	for other := range d.Index.Symbols(func(name string) bool { return name == method.Name }) {
 		sameClass := other.Container+"::"+other.Name == method.QualifiedName()
 		overrides = overrides || other.Kind == summary.Method && !sameClass && (virtual || other.Flags.Has(summary.Virtual))
@@ -85,6 +88,10 @@ func Rename(ctx context.Context, d workspace.Document, offset int, newName strin
 	}
 	if err := d.Index.Unsearchable(); err != nil && !use.Entity.Confined() {
 		return nil, fmt.Errorf("Cannot rename %s, since not every file could be searched: %w. Exclude what is not source in the settings. Nothing was changed.", use.Name, err)
+	}
+	// Only now have all files been scanned.
+	if err := checkOverrides(d, use.Entity); err != nil {
+		return nil, err
 	}
 	r := renaming{d, use.Name, newName}
 	var places []source.Location

@@ -66,7 +66,11 @@ func predefined(u unit.Unit) string {
 	define("__GNUC__", gcc)
 	define("__GNUG__", gcc)
 	define("__cplusplus", fmt.Sprint(cmp.Or(standards[u.Standard], standards[17]), "L"))
-	define(map[bool]string{true: "__aarch64__", false: "__x86_64__"}[runtime.GOARCH == "arm64"], 1)
+	if runtime.GOARCH == "arm64" {
+		define("__aarch64__", 1)
+	} else {
+		define("__x86_64__", 1)
+	}
 	if u.CUDA {
 		version := cmp.Or(u.ToolkitVersion, [2]int{13, 0})
 		values, _ := architectures(u)

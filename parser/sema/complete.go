@@ -30,6 +30,22 @@ type caret struct {
 	unread bool
 }
 
+// placeOf returns the place of a token near the caret. Unread tokens all share the caret's own.
+func (c caret) placeOf(token int) place {
+	if !c.unread {
+		c.at.pos = token
+	}
+	return c.at
+}
+
+// declaredAtCaret returns the entity whose name is a token near a caret, or nil.
+func (f *File) declaredAtCaret(c caret, token int) *Entity {
+	if c.unread || c.at.owner == nil {
+		return nil
+	}
+	return f.declaredAt(c.placeOf(token))
+}
+
 func (f *File) caretAt(offset int) (caret, bool) {
 	w := f.written(f.Path)
 	if w == nil {

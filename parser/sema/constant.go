@@ -85,7 +85,10 @@ func (f *File) run(function *Entity, statement *syntax.Node, env *Bindings) (ope
 		if !condition.known {
 			return unknownOperand, true
 		}
-		return f.run(function, statement.Child(map[bool]string{true: "consequence", false: "alternative"}[condition.value != 0]), env)
+		if condition.value == 0 {
+			return f.run(function, statement.Child("alternative"), env)
+		}
+		return f.run(function, statement.Child("consequence"), env)
 	case "compound_statement", "else_clause":
 		for _, child := range statement.Children() {
 			if result, ended := f.run(function, child, env); ended {

@@ -2,10 +2,8 @@ package sema
 
 import (
 	"slices"
-	"strings"
 
 	"cudalens/parser/preproc"
-	"cudalens/parser/summary"
 )
 
 // bindingCost is what a reference adds: an lvalue suits "T&", an rvalue "T&&", and "const T&" is second best for both.
@@ -75,9 +73,13 @@ func (f *File) pointerCost(from, to *Type) int {
 func (f *File) convertsByUser(arg operand, to *Type) bool {
 	fits := func(from operand, param *Type) bool { return f.passingCost(from, param, false) < userCost }
 	return slices.ContainsFunc(f.conversions(arg.typ), func(r ref) bool { return fits(valueOf(f.typeOf(r.Entity, r.env)), to) }) ||
-		slices.ContainsFunc(f.constructors(to), func(r ref) bool {
-			return len(r.params()) > 0 && acceptsCount(r.Entity, 1) && !r.writtenWith(preproc.Explicit) && fits(arg, f.typeOf(r.params()[0], r.env))
-		})
+		slices.ContainsFunc(f.convertingConstructors(to), func(r ref) bool { return fits(arg, f.typeOf(r.params()[0], r.env)) })
+}
+
+func (f *File) convertingConstructors(t *Type) []ref {
+	return slices.DeleteFunc(f.constructors(t), func(r ref) bool {
+		return len(r.params()) == 0 || !acceptsCount(r.Entity, 1) || r.writtenWith(preproc.Explicit)
+	})
 }
 
 // writtenWith reports whether a keyword stands before the name in a declaration.
@@ -92,10 +94,8 @@ func (f *File) conversions(t *Type) (refs []ref) {
 			continue
 		}
 		def := f.define(ancestor.instance)
-		for _, d := range def.class.decl.Members() {
-			if d.Kind == summary.Method && strings.HasPrefix(d.Name.String(), "operator ") {
-				refs = append(refs, ref{Entity: f.entity(d), env: def.env})
-			}
+		for _, d := range def.class.memberIndex().conversions {
+			refs = append(refs, ref{Entity: f.entity(d), env: def.env})
 		}
 	}
 	return refs

@@ -41,10 +41,11 @@ type facts struct {
 	ellipsis               bool
 	// ownTemplateParams is where those of the last template head start.
 	ownTemplateParams int
-	members           map[preproc.Sym][]*summary.Decl
+	members           *memberIndex
 	home              lazy[home]
 	redeclarations    lazy[[]*Entity]
 	specializations   lazy[[]*Entity]
+	explicit          lazy[map[uint64][]*Entity]
 }
 
 func (f *File) entity(d *summary.Decl) *Entity {

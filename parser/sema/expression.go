@@ -87,19 +87,6 @@ func (c *cursor) conditional(condition operand) operand {
 	return result.withValue(first.value, condition.known && first.known)
 }
 
-// withValue gives an operand a value, wrapped as its type would.
-func (o operand) withValue(value int64, known bool) operand {
-	o.value, o.known = value, known && !o.typ.guessed && (o.typ.isIntegral() || o.typ.isOpaque())
-	if spare := 64 - 8*arithmetic[o.typ.Name].size; o.typ.is(boolType) {
-		o.value = preproc.Truth(value != 0)
-	} else if o.typ.rank() > 0 && spare > 0 {
-		if o.value = value << spare >> spare; o.typ.isUnsigned() {
-			o.value = int64(uint64(value) << spare >> spare)
-		}
-	}
-	return o
-}
-
 func (c *cursor) binary(lowest int) operand {
 	left := c.unary()
 	for {
@@ -317,35 +304,4 @@ func (c *cursor) newExpression() operand {
 		c.group()
 	}
 	return operand{typ: pointerTo(t)}
-}
-
-func literalOperand(text string) operand {
-	if strings.Contains(text, `"`) && !strings.HasSuffix(text, "'") {
-		return lvalueOf(&Type{Kind: Array, Elem: charType.qualified(true, false), Len: -1})
-	}
-	value, isInteger := preproc.ParseInteger(text)
-	lower := strings.ToLower(text)
-	suffix := lower[len(strings.TrimRight(lower, "ulz")):]
-	switch {
-	case strings.HasSuffix(text, "'"):
-		return operand{typ: charType}.withValue(value, isInteger)
-	case strings.Contains(text, "_"):
-		return unknownOperand
-	case !isInteger && strings.HasSuffix(lower, "f"):
-		return operand{typ: floatType}
-	case !isInteger:
-		return operand{typ: doubleType}
-	}
-	words := []string{"int"}
-	for range strings.Count(suffix, "l") {
-		words = append(words, "long")
-	}
-	decimal, wide := text[0] != '0', uint64(value)
-	if len(words) == 1 && (wide >= 1<<32 || wide >= 1<<31 && decimal && suffix == "") {
-		words = append(words, "long")
-	}
-	if strings.Contains(suffix, "u") || value < 0 || len(words) == 1 && wide >= 1<<31 {
-		words = append(words, "unsigned")
-	}
-	return operand{typ: builtinNamed(words)}.withValue(value, true)
 }

@@ -51,6 +51,8 @@ type File struct {
 	// mu guards all that follows, and the lazy fields of entities and instances. Exported methods take it.
 	mu                   sync.Mutex
 	steps, budget, depth int
+	// qualifying counts the qualifiers of declared names that are being resolved.
+	qualifying int
 	// undo forgets what the current query memoised after its budget ran out.
 	undo []func()
 
@@ -69,6 +71,10 @@ type File struct {
 	operators  map[operatorUse]*operand
 	patterns   map[entityIn][]*Type
 	texts      map[string]*writtenText
+	sieves     map[sieveKey]*sieve
+	arguments  map[argumentList][]operand
+	namesakes  map[homeName]*namesakes
+	members    map[memberOf][]ref
 }
 
 type entityIn struct {
@@ -97,7 +103,8 @@ func newFile(snapshot *index.Snapshot, path string) (*File, error) {
 		blocks: map[*syntax.Node]*block{}, spaces: map[*summary.Space]*summary.Space{}, found: map[spaceName][]ref{},
 		bindings: map[uint64]*Bindings{}, instances: map[uint64]*instance{}, types: map[entityIn]*Type{},
 		values: map[entityIn]operand{}, patterns: map[entityIn][]*Type{}, texts: map[string]*writtenText{},
-		operators: map[operatorUse]*operand{},
+		operators: map[operatorUse]*operand{}, sieves: map[sieveKey]*sieve{}, arguments: map[argumentList][]operand{},
+		namesakes: map[homeName]*namesakes{}, members: map[memberOf][]ref{},
 	}
 	for _, outline := range t.Outlines {
 		for _, space := range outline.Inline {
@@ -109,80 +116,6 @@ func newFile(snapshot *index.Snapshot, path string) (*File, error) {
 
 // Sought yields every path that was read or looked for as one of the file's headers, some more than once.
 func (f *File) Sought() iter.Seq[string] { return f.translation.Sought() }
-
-// begin starts a query. Use it as "defer f.begin().end()".
-func (f *File) begin() *File {
-	f.mu.Lock()
-	f.steps, f.depth = f.budget, 0
-	return f
-}
-
-func (f *File) end() {
-	defer f.mu.Unlock()
-	if f.spent() {
-		f.budget = max(f.budget/2, minSteps)
-	}
-	for _, forget := range f.undo {
-		forget()
-	}
-	f.undo = nil
-}
-
-func (f *File) spent() bool { return f.steps <= 0 }
-
-// descend charges one step and reports whether work may go one level deeper. If so, ascend must follow.
-func (f *File) descend() bool {
-	if f.steps--; f.spent() || f.depth >= MaxDepth {
-		return false
-	}
-	f.depth++
-	return true
-}
-
-func (f *File) ascend() { f.depth-- }
-
-// provisional arranges for a memoised result to be forgotten if it was cut short by the budget.
-func (f *File) provisional(forget func()) {
-	if f.spent() {
-		f.undo = append(f.undo, forget)
-	}
-}
-
-// memoized computes a value once. A computation that needs its own result gets the fallback.
-func memoized[K comparable, V any](f *File, memo map[K]V, key K, fallback V, compute func() V) V {
-	if value, known := memo[key]; known {
-		return value
-	}
-	if !f.descend() {
-		return fallback
-	}
-	defer f.ascend()
-	memo[key] = fallback
-	value := compute()
-	memo[key] = value
-	f.provisional(func() { delete(memo, key) })
-	return value
-}
-
-// lazy is a field that is computed once, like an entry of memoized.
-type lazy[V any] struct {
-	value V
-	known bool
-}
-
-func (l *lazy[V]) get(f *File, fallback V, compute func() V) V {
-	if l.known {
-		return l.value
-	}
-	if !f.descend() {
-		return fallback
-	}
-	defer f.ascend()
-	l.value, l.known = fallback, true
-	l.value = compute()
-	f.provisional(func() { l.known = false })
-	return l.value
-}
 
 // Declarations returns the file's outermost declarations; Members leads further in.
 func (f *File) Declarations() []*Entity {

@@ -3,7 +3,6 @@ package sema
 import (
 	"iter"
 	"slices"
-	"sort"
 
 	"cudalens/parser/preproc"
 	"cudalens/parser/summary"
@@ -137,42 +136,6 @@ func conditionLocals(s *syntax.Source, keyword int) []*summary.Decl {
 	return decls
 }
 
-// lambdaHead is where the parts of a lambda open, each zero if it is absent.
-type lambdaHead struct{ templateParams, params, result, body int }
-
-func readLambdaHead(s *syntax.Source, open int) (head lambdaHead) {
-	for i := s.SkipGroup(open); ; {
-		i = s.SkipAttributes(i)
-		switch sym := s.At(i); {
-		case sym == '{':
-			head.body = i
-			return head
-		case sym == 0 || sym == ';' || sym == ')' || sym == '}' || sym == ',':
-			return head
-		case sym == '<' && head.params == 0:
-			head.templateParams, i = i, max(s.SkipAngles(i), i+1)
-			continue
-		case sym == '(' && head.params == 0 && head.result == 0:
-			head.params = i
-		case sym == preproc.Arrow:
-			head.result = i + 1
-		}
-		i = max(s.SkipName(i), s.Skip(i))
-	}
-}
-
-func lambdaLocals(s *syntax.Source, open int) []*summary.Decl {
-	decls, head := summary.Captures(s, open), readLambdaHead(s, open)
-	if head.templateParams > 0 {
-		decls = append(decls, summary.TemplateParams(s, head.templateParams)...)
-	}
-	if head.params > 0 {
-		params, _ := summary.Params(s, head.params)
-		decls = append(decls, params...)
-	}
-	return decls
-}
-
 // inBlock returns the declarations of a name that are in scope at a place, latest first. There are several only when
 // the sides of __CUDA_ARCH__ each have their own.
 func (f *File) inBlock(b *block, name preproc.Sym, at place) (refs []ref) {
@@ -207,52 +170,4 @@ func (f *File) nominatedBy(b *block, pos int) (spaces []*summary.Space) {
 		}
 	}
 	return spaces
-}
-
-// placeAt returns the place of a token in an outline: the innermost declaration, other than a local variable, that holds it.
-func (f *File) placeAt(outline *summary.Outline, pos int) place {
-	at := place{pos: pos}
-	for decls := outline.Decls; ; {
-		d := declarationAt(decls, pos)
-		if d == nil {
-			return at
-		}
-		if d.Kind == summary.Namespace && pos > int(d.BodyAt) {
-			if at.space, decls = d.Space, d.Members(); d.Name != 0 {
-				at.space = d.Space.Child(d.Name)
-			}
-			continue
-		}
-		at.owner = f.entity(d)
-		if local := f.localTypeAt(at.owner, pos); local != nil {
-			at.owner = local
-		}
-		decls = at.owner.decl.Members()
-	}
-}
-
-// declarationAt finds the declaration that holds a token. Of several names in one, it is the last that has begun.
-func declarationAt(decls []*summary.Decl, pos int) *summary.Decl {
-	first := sort.Search(len(decls), func(i int) bool { return decls[i].End > pos })
-	if first == len(decls) || decls[first].Start > pos {
-		return nil
-	}
-	rest := decls[first+1:]
-	return decls[first+sort.Search(len(rest), func(i int) bool { return rest[i].Chunk != decls[first].Chunk || int(rest[i].QualifierAt) > pos })]
-}
-
-func (f *File) localTypeAt(function *Entity, pos int) *Entity {
-	for b := range f.blocksAround(function, pos) {
-		last := sort.Search(len(b.entities), func(i int) bool { return b.entities[i].decl.Start > pos }) - 1
-		for ; last >= 0; last-- {
-			e := b.entities[last]
-			if e.decl.Parent == nil && e.decl.End <= pos {
-				break
-			}
-			if e.decl.BodyAt > 0 && !e.Kind.IsFunction() && pos >= int(e.decl.NameAt) && pos < e.decl.Source.SkipGroup(int(e.decl.BodyAt)) {
-				return e
-			}
-		}
-	}
-	return nil
 }

@@ -264,31 +264,43 @@ func (f *File) usingTargets(using *Entity, env *Bindings) []ref {
 }
 
 // qualifiedLookup finds "space::name", through using-directives if the namespace does not have it.
-func (f *File) qualifiedLookup(space *summary.Space, name preproc.Sym) []ref {
-	refs := f.inSpace(space, name)
-	if len(refs) == 0 {
-		for _, other := range f.withNominated(nil, space) {
-			refs = union(refs, f.inSpace(other, name))
-		}
+func (f *File) qualifiedLookup(space *summary.Space, q query) []ref {
+	if refs := f.inSpace(space, q.name); len(refs) > 0 {
+		return f.narrowed(refs, q)
+	}
+	var refs []ref
+	for _, other := range f.withNominated(nil, space) {
+		refs = union(refs, f.narrowed(f.inSpace(other, q.name), q))
 	}
 	return refs
 }
 
-// lookup finds an unqualified name. It never finds hidden.
-func (f *File) lookup(name preproc.Sym, at place, wanted want, hidden *Entity) []ref {
+// query is a name to look up, and what narrows the answer.
+type query struct {
+	name   preproc.Sym
+	wanted want
+	// hidden is never found.
+	hidden *Entity
+	args   callArguments
+}
+
+func (f *File) narrowed(refs []ref, q query) []ref { return q.wanted.filter(f.viable(refs, q.args)) }
+
+// lookup finds an unqualified name.
+func (f *File) lookup(q query, at place) []ref {
 	var later []ref
 	for l := range f.levels(at) {
 		var refs []ref
 		switch {
 		case l.locals != nil:
-			refs = f.inBlock(l.locals, name, at)
+			refs = q.wanted.filter(f.inBlock(l.locals, q.name, at))
 		case l.class != nil:
-			refs = f.member(l.class, name, true)
+			refs = f.narrowed(f.member(l.class, q.name, true), q)
 		}
 		for _, space := range l.spaces {
-			refs = union(refs, f.inSpace(space, name))
+			refs = union(refs, f.narrowed(f.inSpace(space, q.name), q))
 		}
-		refs = slices.DeleteFunc(slices.Clone(wanted.filter(refs)), func(r ref) bool { return r.Entity == hidden })
+		refs = slices.DeleteFunc(slices.Clone(refs), func(r ref) bool { return r.Entity == q.hidden })
 		if l.class == nil || at.owner.function() == nil {
 			refs, later = splitAt(refs, later, at, l.class != nil)
 		}

@@ -3,6 +3,7 @@ package sema
 import (
 	"iter"
 	"slices"
+	"strings"
 
 	"cudalens/parser/preproc"
 	"cudalens/parser/summary"
@@ -81,32 +82,55 @@ func (f *File) classMember(t *Type, name preproc.Sym, unqualified bool) []ref {
 	})
 }
 
-func (f *File) declaredIn(class *Entity, env *Bindings, name preproc.Sym) (refs []ref) {
-	for d := range class.membersNamed(name) {
-		switch {
-		case d.Name != name || !isFoundByName(d):
-		case d.Kind != summary.Using:
-			refs = append(refs, ref{Entity: f.entity(d), env: env})
-		case !inheritsConstructors(d):
-			refs = union(refs, f.usingTargets(f.entity(d), env))
-		}
-	}
-	return refs
+type memberOf struct {
+	entityIn
+	name preproc.Sym
 }
 
-// membersNamed yields at least the members of a name. A large class or enum gets an index.
-func (e *Entity) membersNamed(name preproc.Sym) iter.Seq[*summary.Decl] {
-	const large = 64
-	if len(e.decl.Members()) < large {
-		return ownMembers(e.decl)
+// declaredIn returns what a class or enum itself declares under a name.
+func (f *File) declaredIn(class *Entity, env *Bindings, name preproc.Sym) []ref {
+	decls := class.memberIndex().byName[name]
+	list := func() (refs []ref) {
+		for _, d := range decls {
+			switch {
+			case !isFoundByName(d):
+			case d.Kind != summary.Using:
+				refs = append(refs, ref{Entity: f.entity(d), env: env})
+			case !inheritsConstructors(d):
+				refs = union(refs, f.usingTargets(f.entity(d), env))
+			}
+		}
+		return refs
 	}
-	if e.known().members == nil {
-		e.facts.members = map[preproc.Sym][]*summary.Decl{}
-		for d := range ownMembers(e.decl) {
-			e.facts.members[d.Name] = append(e.facts.members[d.Name], d)
+	if len(decls) <= manyCandidates {
+		return list()
+	}
+	return memoized(f, f.members, memberOf{entityIn{class, env}, name}, nil, list)
+}
+
+// memberIndex has what queries ask of a class's members, so that none of them goes through all.
+type memberIndex struct {
+	byName map[preproc.Sym][]*summary.Decl
+	// constructors includes the using-declarations that inherit some.
+	constructors, conversions []*summary.Decl
+}
+
+func (e *Entity) memberIndex() *memberIndex {
+	if e.known().members != nil {
+		return e.facts.members
+	}
+	index := &memberIndex{byName: make(map[preproc.Sym][]*summary.Decl, len(e.decl.Members()))}
+	for d := range ownMembers(e.decl) {
+		index.byName[d.Name] = append(index.byName[d.Name], d)
+		switch {
+		case d.Kind == summary.Constructor || d.Kind == summary.Using && inheritsConstructors(d):
+			index.constructors = append(index.constructors, d)
+		case d.Kind == summary.Method && strings.HasPrefix(d.Name.String(), "operator "):
+			index.conversions = append(index.conversions, d)
 		}
 	}
-	return slices.Values(e.facts.members[name])
+	e.facts.members = index
+	return index
 }
 
 func inheritsConstructors(using *summary.Decl) bool {
@@ -119,11 +143,10 @@ func (f *File) constructors(t *Type) (refs []ref) {
 	}
 	defer f.ascend()
 	def := f.define(t.instance)
-	for _, d := range def.class.decl.Members() {
-		switch {
-		case d.Kind == summary.Constructor:
+	for _, d := range def.class.memberIndex().constructors {
+		if d.Kind == summary.Constructor {
 			refs = append(refs, ref{Entity: f.entity(d), env: def.env, guessed: def.guessed || t.guessed})
-		case d.Kind == summary.Using && inheritsConstructors(d):
+		} else {
 			c := f.entity(d).cursor(int(d.QualifierAt), int(d.NameAt)-1, def.env)
 			refs = append(refs, f.constructors(c.name(nil).typ)...)
 		}
@@ -220,7 +243,7 @@ func (f *File) associated(name preproc.Sym, args []operand) (refs []ref) {
 		seen[t.hash()] = true
 		for ancestor := range f.ancestors(t) {
 			if ancestor.Kind == ClassType || ancestor.Kind == EnumType {
-				refs = union(refs, f.functionsNear(ancestor, name))
+				refs = union(refs, f.functionsNear(ancestor, name, args))
 			}
 		}
 		if t.Kind == ClassType {
@@ -236,19 +259,34 @@ func (f *File) associated(name preproc.Sym, args []operand) (refs []ref) {
 }
 
 // functionsNear returns the functions of a name in a type's namespace, and those that it declares as friends.
-func (f *File) functionsNear(t *Type, name preproc.Sym) (refs []ref) {
-	for _, r := range f.inSpace(f.canonical(t.Entity.decl.Space), name) {
+func (f *File) functionsNear(t *Type, name preproc.Sym, args []operand) (refs []ref) {
+	for _, r := range f.viable(f.inSpace(f.canonical(t.Entity.decl.Space), name), given(args)) {
 		if r.Kind.IsFunction() {
 			refs = append(refs, r)
 		}
 	}
 	if t.Kind == ClassType {
 		def := f.define(t.instance)
-		for _, d := range def.class.decl.Members() {
-			if d.Name == name && d.Flags.Has(summary.Friend) && d.Kind.IsFunction() {
+		for _, d := range def.class.memberIndex().byName[name] {
+			if d.Flags.Has(summary.Friend) && d.Kind.IsFunction() {
 				refs = append(refs, ref{Entity: f.entity(d), env: def.env})
 			}
 		}
 	}
 	return refs
+}
+
+// InheritsVirtual reports whether a base of a method's class has a virtual method of that name.
+func (e *Entity) InheritsVirtual() bool {
+	f := e.file
+	defer f.begin().end()
+	if e.decl == nil || e.home().entity == nil {
+		return false
+	}
+	for ancestor, distance := range f.ancestors(f.selfType(e.home().entity, nil)) {
+		if distance > 0 && slices.ContainsFunc(f.member(ancestor, e.decl.Name, false), func(r ref) bool { return r.Flags.Has(summary.Virtual) }) {
+			return true
+		}
+	}
+	return false
 }

@@ -98,7 +98,11 @@ func (f *File) weigh(r ref, callee operand, args []operand, more bool) candidate
 		c.cost += impossible
 	}
 	if callee.object != nil && r.Kind == summary.Method && !r.Flags.Has(summary.Static) && callee.object.Const != r.isConstMethod() {
-		c.add(map[bool]int{true: 2 * userCost, false: adjustmentCost}[callee.object.Const])
+		if callee.object.Const {
+			c.add(2 * userCost)
+		} else {
+			c.add(adjustmentCost)
+		}
 	}
 	f.weighArguments(&c, d, args)
 	if d != nil {
@@ -226,21 +230,27 @@ func (f *File) explicitSpecialization(c candidate) *Entity {
 	if !c.isTemplate() || c.bound == nil || c.bound.traits != 0 {
 		return c.Entity
 	}
-	for _, other := range c.redeclarations() {
-		if !other.isExplicitSpecialization() {
-			continue
-		}
-		if other.Flags.Has(summary.Specialization) {
-			written := other.cursor(int(other.decl.NameAt)+2, int(other.decl.NameEnd)-1, nil).templateArguments()
-			if len(written) > len(c.bound.args) || hashOf(written) != hashOf(c.bound.args[:len(written)]) {
-				continue
+	byArguments := c.known().explicit.get(f, nil, c.explicitSpecializations)
+	for written := len(c.bound.args); written >= 0; written-- {
+		for _, other := range byArguments[hashOf(c.bound.args[:written])] {
+			if slices.EqualFunc(other.params(), c.params(), func(a, b *Entity) bool { return f.typeOf(a, nil).Equal(f.typeOf(b, c.bound)) }) {
+				return other
 			}
-		}
-		if slices.EqualFunc(other.params(), c.params(), func(a, b *Entity) bool { return f.typeOf(a, nil).Equal(f.typeOf(b, c.bound)) }) {
-			return other
 		}
 	}
 	return c.Entity
+}
+
+// explicitSpecializations files a function template's specializations under the hash of the arguments written after their name.
+func (e *Entity) explicitSpecializations() map[uint64][]*Entity {
+	byArguments := map[uint64][]*Entity{}
+	for _, other := range e.redeclarations() {
+		if other.isExplicitSpecialization() {
+			hash := hashOf(other.writtenArguments(nil))
+			byArguments[hash] = append(byArguments[hash], other)
+		}
+	}
+	return byArguments
 }
 
 func (f *File) callWith(callee operand, args []operand, values bool) operand {
@@ -265,49 +275,4 @@ func (f *File) result(all []candidate, callee operand, args []operand, values bo
 		return result.withValue(f.evaluateCall(best, args))
 	}
 	return result
-}
-
-func operatorName(operator string) preproc.Sym { return preproc.Intern("operator" + operator) }
-
-// overloadedOperator applies an operator that a class or its namespace defines.
-func (f *File) overloadedOperator(operator string, at place, operands ...operand) (operand, bool) {
-	key := operatorUse{operator: operator, in: at.owner}
-	for _, o := range operands {
-		key.operands = mix(mix(key.operands, o.declared().hash()), uint64(o.typ.traits()))
-	}
-	result := memoized(f, f.operators, key, nil, func() *operand {
-		if result, found := f.resolveOperator(operator, at, operands); found {
-			return &result
-		}
-		return nil
-	})
-	return *cmp.Or(result, &unknownOperand), result != nil
-}
-
-// operatorUse keys the memo that keeps a long chain of "<<" from weighing the same overloads at each link.
-type operatorUse struct {
-	operator string
-	in       *Entity
-	operands uint64
-}
-
-func (f *File) resolveOperator(operator string, at place, operands []operand) (operand, bool) {
-	name, object := operatorName(operator), operands[0].typ
-	method := operand{refs: f.member(object, name, false), object: object}
-	methods := f.rank(method, operands[1:])
-	onlyMember := operator == "[]" || operator == "()" || operator == "->"
-	if len(methods) > 0 && (onlyMember || methods[0].cost < userCost) {
-		return f.result(methods, method, operands[1:], false), true
-	}
-	if onlyMember {
-		return unknownOperand, false
-	}
-	free := operand{refs: slices.DeleteFunc(slices.Clone(union(f.lookup(name, at, wantAny, nil), f.associated(name, operands))), func(r ref) bool { return r.Kind != summary.Function })}
-	if functions := f.rank(free, operands); len(functions) > 0 && functions[0].cost < userCost {
-		return f.result(functions, free, operands, false), true
-	}
-	if len(methods) > 0 && methods[0].cost < impossible {
-		return f.result(methods, method, operands[1:], false), true
-	}
-	return unknownOperand, false
 }

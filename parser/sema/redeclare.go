@@ -28,6 +28,8 @@ func (e *Entity) home() home {
 }
 
 func (e *Entity) qualifiedHome() home {
+	e.file.qualifying++
+	defer func() { e.file.qualifying-- }()
 	c := e.cursor(int(e.decl.QualifierAt), int(e.decl.NameAt)-1, nil)
 	c.wanted = wantScope
 	if c.peek() == 0 {
@@ -54,42 +56,16 @@ func (e *Entity) redeclarations() []*Entity {
 		return alone
 	}
 	return e.known().redeclarations.get(e.file, alone, func() []*Entity {
-		same := slices.DeleteFunc(e.namesakes(), func(other *Entity) bool { return other != e && !e.redeclares(other) })
+		candidates := e.possibleRedeclarations()
+		same := candidates
+		if differs := func(other *Entity) bool { return other != e && !e.redeclares(other) }; slices.ContainsFunc(candidates, differs) {
+			same = slices.DeleteFunc(slices.Clone(candidates), differs)
+		}
 		if !slices.Contains(same, e) {
-			same = append(same, e)
+			same = append(slices.Clip(same), e)
 		}
 		return same
 	})
-}
-
-// namesakes returns the declarations with e's name that belong to e's scope.
-func (e *Entity) namesakes() (found []*Entity) {
-	f, h := e.file, e.home()
-	if h.lost {
-		return nil
-	}
-	if h.entity != nil {
-		for d := range h.entity.membersNamed(e.decl.Name) {
-			if d.Name == e.decl.Name && !d.Flags.Has(summary.Friend) {
-				found = append(found, f.entity(d))
-			}
-		}
-	}
-	for _, outline := range f.translation.Outlines {
-		for _, d := range outline.Named[e.decl.Name] {
-			if d.Qualified() && d.Kind < summary.Using && (h.entity == nil || mayQualify(d, h.entity)) || !d.Qualified() && h.entity == nil {
-				if other := f.entity(d); other.home() == h {
-					found = append(found, other)
-				}
-			}
-		}
-	}
-	return found
-}
-
-// mayQualify rules out most definitions of other classes' members without resolving their qualifiers.
-func mayQualify(d *summary.Decl, class *Entity) bool {
-	return slices.ContainsFunc(d.Source.Tokens[d.QualifierAt:d.NameAt], func(t preproc.Token) bool { return t.Sym == class.decl.Name })
 }
 
 // redeclares reports whether a namesake declares the same thing. A template's specializations count as the template.

@@ -238,9 +238,9 @@ func (f *File) define(i *instance) *definition {
 
 // specialize returns the most specialized definition of a class or variable template that fits some arguments.
 func (f *File) specialize(primary *definition, args []*Type, outer *Bindings) *definition {
-	best, specializations := primary, primary.class.specializations()
+	best := primary
 	var possible []*definition
-	for _, candidate := range specializations {
+	for _, candidate := range f.fittingSpecializations(primary.class, args, outer) {
 		env, outcome := f.matchSpecialization(candidate, args, outer)
 		switch {
 		case outcome == maybe:
@@ -256,7 +256,7 @@ func (f *File) specialize(primary *definition, args []*Type, outer *Bindings) *d
 	for _, other := range possible[:min(len(possible), mostAlternatives)] {
 		best.alternatives = append(best.alternatives, newInstance(primary.class, args, outer).definedBy(other))
 	}
-	best.guessed = best.guessed || len(possible) > 0 || len(specializations) > 0 && traitsOf(args)&hasGuess != 0
+	best.guessed = best.guessed || len(possible) > 0 || len(primary.class.specializations()) > 0 && traitsOf(args)&hasGuess != 0
 	return best
 }
 
@@ -270,15 +270,19 @@ func (e *Entity) specializations() []*Entity {
 
 // specializedArguments reads the arguments that follow a specialization's name.
 func (f *File) specializedArguments(specialization *Entity, env *Bindings) []*Type {
-	d := specialization.decl
 	return memoized(f, f.patterns, entityIn{specialization, env}, nil, func() []*Type {
-		written := specialization.cursor(int(d.NameAt)+2, int(d.NameEnd)-1, env).templateArguments()
+		written := specialization.writtenArguments(env)
 		outer := env
 		if env != nil && env.owner == specialization {
 			outer = env.outer
 		}
 		return f.withDefaults(specialization.primary(), written, outer)
 	})
+}
+
+func (e *Entity) writtenArguments(env *Bindings) []*Type {
+	defer e.file.discount()()
+	return e.cursor(int(e.decl.NameAt)+2, int(e.decl.NameEnd)-1, env).templateArguments()
 }
 
 func (f *File) matchSpecialization(candidate *Entity, args []*Type, outer *Bindings) (*Bindings, outcome) {

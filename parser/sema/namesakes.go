@@ -1,0 +1,125 @@
+package sema
+
+import (
+	"hash/maphash"
+	"slices"
+
+	"cudalens/parser/preproc"
+	"cudalens/parser/summary"
+)
+
+// namesakes are the declarations of one name in one scope, in order. A long list also has its functions by signature.
+type namesakes struct {
+	all         []*Entity
+	bySignature lazy[map[uint64][]*Entity]
+}
+
+type homeName struct {
+	home
+	name preproc.Sym
+}
+
+// possibleRedeclarations returns at least the other declarations of the same thing.
+func (e *Entity) possibleRedeclarations() []*Entity {
+	f, h := e.file, e.home()
+	if h.lost {
+		return nil
+	}
+	key := homeName{h, e.decl.Name}
+	n := f.namesakes[key]
+	if n == nil {
+		// A qualifier that is still being resolved counts as lost, which would leave a gap in a list that others share.
+		if n = (&namesakes{all: f.declaredAs(key)}); f.qualifying == 0 {
+			f.namesakes[key] = n
+			f.provisional(func() { delete(f.namesakes, key) })
+		}
+	}
+	if len(n.all) <= manyCandidates || !e.Kind.IsFunction() {
+		return n.all
+	}
+	bySignature := n.bySignature.get(f, nil, n.fileBySignature)
+	switch {
+	case bySignature == nil:
+		return n.all
+	case e.isExplicitSpecialization():
+		return slices.Concat(bySignature[anyTemplate], bySignature[e.signatureHash()])
+	case e.isTemplate():
+		return slices.Concat(bySignature[e.signatureHash()], bySignature[anySpecialization])
+	}
+	return bySignature[e.signatureHash()]
+}
+
+// These two keys of bySignature list functions a second time, since a specialization's parameters differ from its template's.
+const anyTemplate, anySpecialization = 1, 2
+
+func (n *namesakes) fileBySignature() map[uint64][]*Entity {
+	filed := map[uint64][]*Entity{}
+	for _, e := range n.all {
+		filed[e.signatureHash()] = append(filed[e.signatureHash()], e)
+		if e.isExplicitSpecialization() {
+			filed[anySpecialization] = append(filed[anySpecialization], e)
+		} else if e.isTemplate() {
+			filed[anyTemplate] = append(filed[anyTemplate], e)
+		}
+	}
+	return filed
+}
+
+// signatureHash is equal for functions with sameParameters, but tells explicit specializations from all else.
+func (e *Entity) signatureHash() (hash uint64) {
+	defer e.file.discount()()
+	if e.isExplicitSpecialization() {
+		hash = mix(anySpecialization, hashOf(e.writtenArguments(nil)))
+	}
+	for _, param := range e.params() {
+		hash = mix(hash, shapeHash(e.file.typeOf(param, nil).plain()))
+	}
+	return hash
+}
+
+// shapeHash is equal for types with sameShape.
+func shapeHash(t *Type) uint64 {
+	if t.Kind == UnknownType || t.Kind == Dependent {
+		return 0
+	}
+	hash := mix(maphash.String(hashSeed, t.Name), uint64(t.Len))
+	switch {
+	case t.Elem != nil:
+		return mix(hash, shapeHash(t.Elem))
+	case t.Kind == ClassType && t.instance.size <= largeType:
+		for _, arg := range t.instance.args {
+			hash = mix(hash, shapeHash(arg))
+		}
+	}
+	if t.Kind == ClassType || t.Kind == EnumType {
+		return mix(hash, uint64(t.Entity.decl.Name))
+	}
+	return hash
+}
+
+// declaredAs returns the declarations of a name that belong to a scope, wherever they are written.
+func (f *File) declaredAs(key homeName) (found []*Entity) {
+	class := key.entity
+	if class != nil {
+		for _, d := range class.memberIndex().byName[key.name] {
+			if !d.Flags.Has(summary.Friend) {
+				found = append(found, f.entity(d))
+			}
+		}
+	}
+	for _, outline := range f.translation.Outlines {
+		for _, d := range outline.Named[key.name] {
+			if d.Qualified() && d.Kind < summary.Using && (class == nil || mayQualify(d, class)) || !d.Qualified() && class == nil {
+				if other := f.entity(d); other.home() == key.home {
+					found = append(found, other)
+				}
+			}
+		}
+	}
+	return found
+}
+
+// mayQualify rules out most definitions of other classes' members without resolving their qualifiers.
+func mayQualify(d *summary.Decl, class *Entity) bool {
+	return slices.ContainsFunc(d.Source.Tokens[d.QualifierAt:d.NameAt], func(t preproc.Token) bool { return t.Sym == class.decl.Name })
+}
