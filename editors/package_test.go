@@ -63,6 +63,7 @@ func checkInCleanRoot(t *testing.T, feature string) {
 }
 
 // checkVSCode runs with only a loopback of its own, since parts of VS Code call home whatever its settings say.
+// Its processes have a namespace of their own too, so that none is still writing when its folders are removed.
 func checkVSCode(t *testing.T, vsix string) {
 	// conda-forge's launcher script splits arguments at spaces, so its own Node runs the entry point.
 	launcher, err := filepath.EvalSymlinks(tooltest.Need(t, "code-server"))
@@ -74,7 +75,7 @@ func checkVSCode(t *testing.T, vsix string) {
 		"VSIX=" + vsix,
 		"PROJECT=" + project(t),
 		"SCRATCH=" + t.TempDir(),
-	}, "bwrap", "--dev-bind", "/", "/", "--unshare-net", "--die-with-parent",
+	}, "bwrap", "--dev-bind", "/", "/", "--unshare-net", "--unshare-pid", "--as-pid-1", "--proc", "/proc", "--die-with-parent",
 		"node", "--test", "--test-reporter=spec", "--test-name-pattern="+cmp.Or(os.Getenv("CUDALENS_VSCODE_TESTS"), "."), "out/test/workbench.test.js", "out/test/arrays.test.js")
 }
 
