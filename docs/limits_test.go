@@ -14,8 +14,11 @@ import (
 	"cudalens/parser/syntax"
 	"cudalens/shared/cache"
 	"cudalens/shared/source"
+	"cudalens/toolchain/build"
+	"cudalens/toolchain/build/plan"
 	"cudalens/toolchain/debugger"
 	"cudalens/toolchain/fatbin"
+	"cudalens/toolchain/nvcc"
 	"cudalens/toolchain/report/formats"
 	"cudalens/toolchain/tooltest"
 )
@@ -31,6 +34,7 @@ func grouped(number int) string {
 
 func TestGeneratedLimitsPage(t *testing.T) {
 	const flagged = "`limit-exceeded` marks the place, and the rest is still served"
+	const unknownFlags = "A finding marks the line, and the flags count as unknown"
 	var page strings.Builder
 	page.WriteString(generatedNote + "# Limits\n\nEach is above what cuda-samples, CUTLASS and the toolkit's headers need. Passing one costs that file or request alone.\n\n" +
 		"| What | Limit | Past it |\n|---|---|---|\n")
@@ -44,6 +48,10 @@ func TestGeneratedLimitsPage(t *testing.T) {
 		{"Work for one query", grouped(sema.MaxSteps) + " steps, " + grouped(sema.MaxDepth) + " deep", "No answer"},
 		{"Following values for the rules", grouped(flow.MaxFunctionSteps) + " steps a function, " + grouped(flow.MaxFileSteps) + " a file, " + grouped(flow.MaxCallDepth) + " calls deep", "Mistakes further on are not reported"},
 		{"Files searched to infer include folders", grouped(index.MaxTreeFiles), "The rest are left out"},
+		{"A compile database", mebibytes(build.MaxDatabaseSize), "It is ignored, and says so"},
+		{"A build file", grouped(plan.MaxTokens) + " words, " + grouped(plan.MaxNesting) + " deep, " + mebibytes(plan.MaxText) + " a variable", unknownFlags},
+		{"Following one configuration of a build", grouped(plan.MaxStatements) + " statements, or fewer with long values", unknownFlags},
+		{"One compiler command", fmt.Sprintf("%s words, %d option files, %d deep", grouped(nvcc.MaxWords), nvcc.MaxOptionFiles, nvcc.MaxOptionFileDepth), unknownFlags},
 		{"An LSP message", mebibytes(lsp.MaxMessageSize), "Refused with an error"},
 		{"A DAP message", mebibytes(wire.MaxMessageSize), "That session ends with an error"},
 		{"Frames in a call stack", grouped(debugger.MaxFrames), "The outer ones are left out"},

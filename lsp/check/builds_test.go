@@ -40,6 +40,7 @@ var buildsWithAMistake = map[string]map[string]string{
 func TestBuildFilesAsUsersSaveThem(t *testing.T) {
 	for form, save := range map[string]func(string) string{
 		"clean":   func(text string) string { return text },
+		"CR":      func(text string) string { return strings.ReplaceAll(text, "\n", "\r") },
 		"Latin-1": func(text string) string { return strings.ReplaceAll(text, "NOTE", "caf\xe9") },
 		"on Windows [é] (x86)": func(text string) string {
 			return "\uFEFF" + strings.NewReplacer("\n", "\r\n", "NOTE", "é😀").Replace(strings.TrimSpace(text))
@@ -100,6 +101,7 @@ func expectCauses(t *testing.T, dir string, cases map[string][2]string) []findin
 func TestBrokenBuildFilesNameTheLineAndTheCause(t *testing.T) {
 	const project, entry = "project(a CUDA)\n", `{"directory": ".", "file": "k.cu", "command": "nvcc -g -G -c k.cu"}`
 	dir := tooltest.Project(t, map[string]string{
+		"s/CMakeLists.txt":        project,
 		"e/CMakeLists.txt":        project,
 		"r/compile_commands.json": "[" + strings.Replace(entry, "-g -G", "-optf flags.rsp", 1) + "]",
 	})
@@ -120,6 +122,7 @@ func TestBrokenBuildFilesNameTheLineAndTheCause(t *testing.T) {
 		"n/compile_commands.json:2": {"[" + entry + ",\n" + strings.Replace(entry, "-G", "-DA='1", 1) + "]", "closing quote"},
 		"o/compile_commands.json:1": {`[{"file": "k.cu", "command": ["nvcc"]}]`, "command cannot be a JSON array"},
 		"p/compile_commands.json:1": {"[" + strings.Replace(entry, `"."`, `"build"`, 1) + "]", "None of the files"},
+		"s/CMakePresets.json:2":     {"{\"configurePresets\": [{\"name\": \"a\",\n\"inherits\": \"bass\"}]}", `no preset "bass"`},
 		"q/compile_commands.json:1": {entry, "does not start with ["},
 	})
 	tooltest.Write(t, dir+"/r/flags.rsp", "-G\n\"-DA=1\n-g\n")

@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"strconv"
 
+	"cudalens/shared/source"
+
 	"github.com/tailscale/hujson"
 )
 
@@ -25,6 +27,7 @@ func ParseJSON(text []byte) (hujson.Value, *SyntaxError) {
 	if bytes.Count(text, []byte("["))+bytes.Count(text, []byte("{")) > MaxJSONBrackets {
 		return hujson.Value{}, &SyntaxError{1, 1, fmt.Sprintf("it passes the limit of %d lists and objects", MaxJSONBrackets)}
 	}
+	text = source.NewLines(text).WithLF()
 	// The parser wants every comment to be UTF-8 and to end in a newline.
 	value, err := hujson.Parse(append(bytes.ToValidUTF8(text, []byte("?")), '\n'))
 	if err == nil {

@@ -13,7 +13,7 @@ const Version = 1
 // The doc tags are the source of docs/settings.md.
 type Settings struct {
 	Version         int               `json:"version,omitempty" doc:"Format version of the file. Optional; the current one is 1."`
-	Toolkit         string            `json:"toolkit,omitempty" doc:"Folder of the CUDA toolkit to use. Programs in one that a project names run only after the folder is trusted."`
+	Toolkit         string            `json:"toolkit,omitempty" doc:"Folder of the CUDA toolkit to use. Programs in one that a project names, or that is given as a relative path, run only after the folder is trusted."`
 	CompileCommands string            `json:"compileCommands,omitempty" doc:"Path of compile_commands.json, or of its folder, when it is not in a usual build folder."`
 	IncludeDirs     []string          `json:"includeDirs,omitempty" doc:"Extra include folders for every file."`
 	Defines         []string          `json:"defines,omitempty" doc:"Extra macros for every file, as NAME or NAME=VALUE."`

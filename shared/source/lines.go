@@ -3,6 +3,7 @@ package source
 import (
 	"bytes"
 	"sort"
+	"sync"
 	"unicode/utf16"
 	"unicode/utf8"
 )
@@ -33,6 +34,8 @@ const (
 type Lines struct {
 	text   []byte
 	starts []int
+	// marks are made for the first position that is far into its line, as in a minified file.
+	marks func() []mark
 }
 
 // NewLines indexes text, which must not change afterwards. A line ends in LF, CRLF or a lone CR.
@@ -43,7 +46,7 @@ func NewLines(text []byte) *Lines {
 			starts = append(starts, at+1)
 		}
 	}
-	return &Lines{text, starts}
+	return &Lines{text, starts, sync.OnceValue(func() []mark { return marksIn(text) })}
 }
 
 // Count is the number of lines, including an empty one after a final newline.
@@ -73,6 +76,15 @@ func (l *Lines) Text(line int) string {
 	return string(l.text[span.Start:span.End])
 }
 
+// WithLF returns a copy of the text with LF for each lone CR, which moves no offset.
+func (l *Lines) WithLF() []byte {
+	text := bytes.Clone(l.text)
+	for _, start := range l.starts[1:] {
+		text[start-1] = '\n'
+	}
+	return text
+}
+
 // Position converts an offset to a line and column.
 func (l *Lines) Position(offset int, encoding Encoding) (line, column int) {
 	offset = max(0, min(offset, len(l.text)))
@@ -80,10 +92,33 @@ func (l *Lines) Position(offset int, encoding Encoding) (line, column int) {
 	if encoding == UTF8 {
 		return line, offset - l.starts[line]
 	}
-	for _, character := range string(l.text[l.starts[line]:offset]) {
-		column += encoding.width(character)
+	if offset-l.starts[line] > markGap {
+		return line, l.unitsBefore(offset, encoding) - l.unitsBefore(l.starts[line], encoding)
 	}
-	return line, column
+	return line, encoding.count(l.text[l.starts[line]:offset])
+}
+
+// mark holds the length of the text before an offset in each Encoding, of which that in UTF8 is the offset.
+type mark [3]int
+
+const markGap = 4096
+
+func marksIn(text []byte) []mark {
+	marks, here := []mark{{}}, mark{}
+	for offset, character := range string(text) {
+		if here[UTF8] = offset; offset >= marks[len(marks)-1][UTF8]+markGap {
+			marks = append(marks, here)
+		}
+		here[UTF16] += utf16.RuneLen(character)
+		here[Characters]++
+	}
+	return marks
+}
+
+func (l *Lines) unitsBefore(offset int, encoding Encoding) int {
+	marks := l.marks()
+	last := marks[sort.Search(len(marks), func(i int) bool { return marks[i][UTF8] > offset })-1]
+	return last[encoding] + encoding.count(l.text[last[UTF8]:offset])
 }
 
 // Offset converts a line and column to an offset.
@@ -106,4 +141,11 @@ func (e Encoding) width(character rune) int {
 		return utf16.RuneLen(character)
 	}
 	return 1
+}
+
+func (e Encoding) count(text []byte) (units int) {
+	for _, character := range string(text) {
+		units += e.width(character)
+	}
+	return units
 }

@@ -39,6 +39,15 @@ func TestColumnsCountInTheChosenUnit(t *testing.T) {
 	}
 }
 
+func TestColumnsFarIntoALine(t *testing.T) {
+	lines := source.NewLines([]byte("é\n" + strings.Repeat("a😀", 5000)))
+	for encoding, want := range map[source.Encoding]int{source.UTF16: 12000, source.Characters: 8000} {
+		if line, column := lines.Position(3+4000*5, encoding); line != 1 || column != want {
+			t.Errorf("encoding %d: got %d:%d, want 1:%d", encoding, line, column, want)
+		}
+	}
+}
+
 func TestEachKindOfLineEndingEndsOneLine(t *testing.T) {
 	if lines := source.NewLines([]byte("a\rb\r\nc\n\r")); lines.Count() != 5 || lines.Text(1) != "b" || lines.Text(2) != "c" {
 		t.Errorf("%d lines, the second being %q", lines.Count(), lines.Text(1))

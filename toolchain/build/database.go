@@ -20,7 +20,10 @@ import (
 const (
 	databaseName = "compile_commands.json"
 	// MaxDatabaseSize is above the limit for other files, since a large project's database reaches tens of megabytes.
-	MaxDatabaseSize = 256 << 20
+	MaxDatabaseSize  = 256 << 20
+	maxBrokenEntries = 100
+	// maxEntriesOfFile is above the targets and configurations that compile one file in different ways.
+	maxEntriesOfFile = 64
 )
 
 // entry is one object of a compile database. Its command is split only when the file is asked about.
@@ -41,13 +44,18 @@ func readDatabase(files *plan.Files, path string) (entries []*entry) {
 		files.Unreadable(finding.Place{File: path, Line: 1, Column: 1}, fmt.Sprintf("The compile database is ignored: %v. Generate it again, or correct the compileCommands setting.", err))
 		return nil
 	}
+	ignored := 0
 	for e, err := range decodeEntries(files, document) {
 		if err = cmp.Or(err, e.check()); err != nil {
+			if ignored++; ignored > maxBrokenEntries {
+				files.Unreadable(document.Place(e.span), fmt.Sprintf("The compile database is read only this far, because more than %d entries are broken. Generate it again.", maxBrokenEntries))
+				break
+			}
 			files.Unreadable(document.Place(e.span), fmt.Sprintf("This entry is ignored, because %v. Generate the database again.", err))
 			continue
 		}
 		e.Directory = files.Canonical(source.Resolve(filepath.Dir(path), e.Directory))
-		e.File = source.Canonical(source.Resolve(e.Directory, e.File))
+		e.File = files.Canonical(source.Resolve(e.Directory, e.File))
 		entries = append(entries, e)
 	}
 	if len(entries) > 0 && !slices.ContainsFunc(entries, func(e *entry) bool { return source.Exists(e.File) }) {
@@ -131,7 +139,7 @@ func (e *entry) step() plan.Step {
 
 // words splits the command and finds each word in the entry's JSON, where it stands unless it needed escaping.
 func (e *entry) words() []nvcc.Word {
-	words := nvcc.Words(e.Arguments...)
+	words := nvcc.Words(e.Arguments[:min(len(e.Arguments), 2*nvcc.MaxWords)]...)
 	if len(words) == 0 {
 		words = compilerCommand(e.Command)
 	}

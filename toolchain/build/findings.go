@@ -54,11 +54,11 @@ func (p *Project) problemsIn(c Compilation, path string) []finding.Finding {
 }
 
 func (p *Project) commandFindings(path string) []finding.Finding {
+	if len(p.recorded[path]) == 0 {
+		return nil
+	}
 	var findings []finding.Finding
 	for _, c := range p.Commands(path) {
-		if c.System != databaseName {
-			continue
-		}
 		for _, problem := range c.Problems {
 			at := problem.Words[0].At
 			written := c.author != nil && at.Path != "" && !slices.Contains(p.layout.databases, at.Path) && !isGenerated(at.Path)

@@ -77,7 +77,9 @@ func (p *Project) read(unsaved map[string][]byte) {
 	p.files, p.recorded = plan.NewFiles(unsaved), map[string][]*entry{}
 	for _, path := range p.layout.databases {
 		for _, e := range readDatabase(p.files, path) {
-			p.recorded[e.File] = append(p.recorded[e.File], e)
+			if len(p.recorded[e.File]) < maxEntriesOfFile {
+				p.recorded[e.File] = append(p.recorded[e.File], e)
+			}
 		}
 	}
 	p.descriptions = sync.OnceValue(p.describe)

@@ -14,9 +14,10 @@ type Document struct {
 	Lines *source.Lines
 }
 
-// NewDocument indexes a file's text.
+// NewDocument indexes a file's text, in which no line then ends in a lone CR.
 func NewDocument(path string, text []byte) *Document {
-	return &Document{path, string(text), source.NewLines(text)}
+	lines := source.NewLines(text)
+	return &Document{path, string(lines.WithLF()), lines}
 }
 
 // Place converts a span of the document.

@@ -90,8 +90,8 @@ type Command struct {
 
 	dialect *Dialect
 	local   bool
-	// admitted counts the words that have been read.
-	admitted int
+	// admitted counts the words that have been read, and guesses the calls of meant.
+	admitted, guesses int
 	// forwarded holds the options that nvcc does not know and hands to the host compiler.
 	forwarded []Word
 	images    []image

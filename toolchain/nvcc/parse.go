@@ -211,8 +211,11 @@ func (c *Command) checkInputs() {
 
 // followsForwarded reports whether a word may be the value of a host option, which only matters to a build file's reader.
 func (c *Command) followsForwarded(word Word) bool {
+	if c.local || len(c.forwarded) == 0 {
+		return false
+	}
 	at := slices.Index(c.Words, word)
-	return !c.local && at > 0 && slices.Contains(c.forwarded, c.Words[at-1])
+	return at > 0 && slices.Contains(c.forwarded, c.Words[at-1])
 }
 
 // sourceCount is the number of C++ and CUDA files that the command compiles.

@@ -27,8 +27,14 @@ type Remedy struct {
 	Texts []string
 }
 
+// maxProblems is how many of one command are kept. An error beyond them still is, if it is the first.
+const maxProblems = 100
+
 // report records a problem, unless its words are in doubt. The result is valid until the next report.
 func (c *Command) report(severity finding.Severity, code string, words []Word, format string, args ...any) *Problem {
+	if len(c.Problems) >= maxProblems && (severity != finding.Error || !c.Accepted()) {
+		return &Problem{Words: words}
+	}
 	problem := Problem{Words: words, Severity: severity, Code: code, Message: fmt.Sprintf(format, args...), Fatal: severity == finding.Error}
 	if !(Use{Words: words}).certain() {
 		return &problem

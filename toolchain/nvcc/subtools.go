@@ -15,6 +15,8 @@ import (
 type handed struct {
 	text  string
 	words []Word
+	// forwarded says that nvcc passes it on for not knowing it.
+	forwarded bool
 }
 
 // handedTo returns what the uses of an option such as -Xptxas pass on. A shell splits them again at spaces.
@@ -23,7 +25,7 @@ func (c *Command) handedTo(name string) []handed {
 	for _, use := range c.all(name) {
 		for _, item := range splitList(use.Value) {
 			for text := range strings.FieldsSeq(strings.ReplaceAll(item, `"`, "")) {
-				options = append(options, handed{text, use.Words})
+				options = append(options, handed{text: text, words: use.Words})
 			}
 		}
 	}
@@ -33,7 +35,7 @@ func (c *Command) handedTo(name string) []handed {
 func (c *Command) hostOptions() []handed {
 	options := c.handedTo("compiler-options")
 	for _, word := range c.forwarded {
-		options = append(options, handed{word.Text, []Word{word}})
+		options = append(options, handed{word.Text, []Word{word}, true})
 	}
 	return options
 }
@@ -108,7 +110,6 @@ var sharedWithHost = regexp.MustCompile(`^-([a-zA-FH-Z]|M.*|W.*|[fl].*|m64|std|s
 func (c *Command) checkHostTools() {
 	for _, option := range c.hostOptions() {
 		name, _, _ := strings.Cut(option.text, "=")
-		forwarded := slices.Contains(c.forwarded, option.words[0])
 		switch {
 		case option.text == "-Wl":
 			c.reject(HostFlag, option.words, "nvcc splits -Xcompiler at commas, which breaks up -Wl. Pass what follows it with -Xlinker.")
@@ -117,7 +118,7 @@ func (c *Command) checkHostTools() {
 			if strings.HasSuffix(option.words[len(option.words)-1].Text, option.text) && !strings.ContainsAny(Use{Words: option.words}.text(), ",") {
 				problem.replace(option.text)
 			}
-		case forwarded && !hostOption.MatchString(option.text) && !strings.HasPrefix(name, "-i") && (c.dialect.respell(option.text) != "" || c.dialect.correct(option.text) != ""):
+		case option.forwarded && !hostOption.MatchString(option.text) && !strings.HasPrefix(name, "-i") && c.meant(option.text) != "":
 			c.rejectUnknown(option.words[0])
 		}
 	}

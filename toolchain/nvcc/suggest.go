@@ -29,11 +29,7 @@ func (c *Command) checkUnknown(words []Word) {
 }
 
 func (c *Command) rejectUnknown(word Word) {
-	words, text := []Word{word}, word.Text
-	better := c.dialect.respell(text)
-	if better == "" && !hostOption.MatchString(text) {
-		better = c.dialect.correct(text)
-	}
+	words, text, better := []Word{word}, word.Text, c.meant(word.Text)
 	switch linker, forLinker := strings.CutPrefix(text, "-Wl,"); {
 	case better != "":
 		c.reject(UnknownOption, words, "nvcc has no option %s. Did you mean %s?", text, better).replace(better)
@@ -48,6 +44,21 @@ func (c *Command) rejectUnknown(word Word) {
 	default:
 		c.soften(c.reject(UnknownOption, words, "nvcc has no option %s in %s. Remove it, or put -Xcompiler before it if it is for the host compiler.", text, c.dialect.Name))
 	}
+}
+
+// maxGuesses bounds the unknown options of one command for which a right one is looked for, which is slow.
+const maxGuesses = 40
+
+// meant returns the option of nvcc that an unknown one was probably meant to be, or "".
+func (c *Command) meant(text string) string {
+	if c.guesses++; c.guesses > maxGuesses {
+		return ""
+	}
+	better := c.dialect.respell(text)
+	if better == "" && !hostOption.MatchString(text) {
+		better = c.dialect.correct(text)
+	}
+	return better
 }
 
 // respell returns the right way to write an option whose name is right but for its dashes, case or punctuation.

@@ -104,8 +104,6 @@ func TestReportsThatOnlyTheirToolReads(t *testing.T) {
 	})
 	t.Run("ncu", func(t *testing.T) {
 		tooltest.Need(t, "ncu")
-		// The profiler would take options from this, and some of them run scripts.
-		tooltest.Write(t, dir+"/config.ncu-cfg", "[Default]\n--no-such-option\n")
 		got := findings(t, dir, "import", unpacked(t, "profiled.ncu-rep"))
 		expect(t, got, "profiled.cu:5 kernel-profile", "profiled.cu:18 kernel-profile",
 			"profiled.cu:8 hot-line", "profiled.cu:9 hot-line", "profiled.cu:7 hot-line", "profiled.cu:13 hot-line", "profiled.cu:20 hot-line")

@@ -177,7 +177,7 @@ func (r *reader) readPrinted(ctx context.Context, rank int, program string, args
 	}
 	var output tail
 	cmd := proc.Command(ctx, path, args...)
-	// In the project's folder, ncu would read a config.ncu-cfg, which can name scripts to run.
+	// The current folder is the project's, and a tool may take options from there, as ncu documents for config.ncu-cfg.
 	cmd.Dir = "/"
 	cmd.Env, cmd.Stderr = append(cmd.Environ(), "LC_ALL=C.UTF-8"), &output
 	stdout, err := cmd.StdoutPipe()

@@ -60,8 +60,8 @@ func (e *evaluator) variableCommand(name string, args arguments) bool {
 	case "include":
 		e.include(args)
 	case "add_subdirectory":
-		if dir := source.Canonical(source.Resolve(e.directory.path, first)); source.Exists(filepath.Join(dir, listsName)) {
-			e.enter(dir, filepath.Join(e.directory.binary, first))
+		if dir := source.Resolve(e.directory.path, first); e.Exists(filepath.Join(dir, listsName)) {
+			e.enter(e.files.Canonical(dir), filepath.Join(e.directory.binary, first))
 		}
 	case "find_package":
 		e.findPackage(first)
@@ -70,6 +70,7 @@ func (e *evaluator) variableCommand(name string, args arguments) bool {
 		if len(args) > 2 {
 			text = args[len(args)-1]
 		}
+		e.Spend(text.Len() * plan.ShellCost)
 		e.set(first, arguments(plan.ShellWords(text)).list())
 	case "aux_source_directory":
 		e.set(args.at(1), appended(e.get(args.at(1)), e.glob(arguments{plan.Plain(filepath.Join(first, "*.{c,cc,cpp,cxx,cu}"))}, false)...))
@@ -166,6 +167,7 @@ func (e *evaluator) pathComponent(variable string, path plan.Text, mode string) 
 }
 
 func (e *evaluator) parseArguments(args arguments) {
+	e.Spend(args[:min(len(args), 4)].list().Len() * plan.ItemCost)
 	var given arguments
 	if args.at(0) == "PARSE_ARGV" {
 		skipped, _ := strconv.Atoi(args.at(1))

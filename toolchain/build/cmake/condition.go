@@ -2,13 +2,11 @@ package cmake
 
 import (
 	"cmp"
-	"os"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
-	"cudalens/shared/source"
 	"cudalens/toolchain/build/plan"
 )
 
@@ -36,7 +34,8 @@ func isSet(text plan.Text) truth {
 	if !text.Certain() {
 		return maybe
 	}
-	upper := strings.ToUpper(text.String())
+	// Only the end of a long text can make it false.
+	upper := strings.ToUpper(text.String()[max(0, text.Len()-len("-NOTFOUND")):])
 	return truthOf(!slices.Contains(falseConstants, upper) && !strings.HasSuffix(upper, "-NOTFOUND"))
 }
 
@@ -145,10 +144,9 @@ func (t *test) unary(operator string, operand plan.Text) truth {
 			return truthOf(v.defined)
 		}
 	case operator == "EXISTS":
-		return truthOf(source.Exists(name))
+		return truthOf(t.Exists(name))
 	case operator == "IS_DIRECTORY":
-		info, err := os.Stat(name)
-		return truthOf(err == nil && info.IsDir())
+		return truthOf(name != "" && t.Exists(name+"/."))
 	case operator == "IS_ABSOLUTE":
 		return truthOf(strings.HasPrefix(name, "/"))
 	case operator == "POLICY", operator == "COMMAND" && t.definitions[strings.ToLower(name)] != nil:
@@ -192,7 +190,7 @@ func (e *evaluator) compare(a, operator, b string) truth {
 	case !e.Spend(len(a) + len(b)):
 		return maybe
 	case operator == "IN_LIST":
-		return truthOf(slices.Contains(strings.Split(b, ";"), a))
+		return truthOf(strings.Contains(";"+b+";", ";"+a+";"))
 	case operator == "MATCHES":
 		pattern := e.pattern(b, a)
 		if pattern == nil {
@@ -228,7 +226,7 @@ func (e *evaluator) pattern(expression, input string) *regexp.Regexp {
 		return nil
 	}
 	pattern, seen := e.patterns[expression]
-	if !seen {
+	if !seen && e.Spend(2*plan.FileCost) {
 		// Braces are plain characters to CMake.
 		pattern, _ = regexp.Compile(braces.ReplaceAllString(expression, `\$1`))
 		e.patterns[expression] = pattern

@@ -97,7 +97,7 @@ func (e *evaluator) perhaps(body func() flow) {
 }
 
 func (e *evaluator) runIf(c *command) flow {
-	if c == nil {
+	if c == nil || e.Exhausted() {
 		return proceeding
 	}
 	taken := func() flow { return e.run(c.body) }
@@ -114,7 +114,11 @@ func (e *evaluator) runIf(c *command) flow {
 		e.noteSwitch(c.body, c, c.written())
 		return e.runIf(c.next)
 	}
-	return e.undecided(taken, func() flow { return e.runIf(c.next) })
+	return e.undecided(taken, func() flow {
+		e.Enter()
+		defer e.Leave()
+		return e.runIf(c.next)
+	})
 }
 
 var (
@@ -194,9 +198,7 @@ func (e *evaluator) loopItems(args arguments) (list arguments) {
 	case "IN":
 		lists, literal, _ := args[1:].cut("ITEMS")
 		for _, name := range lists.without("LISTS") {
-			if text := e.get(name.String()); e.Spend(text.Size()) {
-				list = append(list, e.items(text)...)
-			}
+			list = append(list, e.items(e.get(name.String()))...)
 		}
 		return append(list, literal...)
 	}

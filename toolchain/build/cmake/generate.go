@@ -25,6 +25,9 @@ type generator struct {
 func (e *evaluator) steps(requested string, fixes *fixPolicy) []plan.Step {
 	var steps []plan.Step
 	for _, t := range e.order {
+		if e.At = t.call.heading(); e.Exhausted() {
+			break
+		}
 		configuration := plan.Plain(requested)
 		if e.buildTypeMatters {
 			configuration = t.directory.final[buildType]
@@ -63,7 +66,7 @@ func (g *generator) step(path string, flags []nvcc.Word) plan.Step {
 	if g.language == "CUDA" && nvcc.DriverOf(words[0].Text) == nvcc.NVCC {
 		words = append(words, nvcc.Words("-x", "cu")...)
 	}
-	g.Spend(len(words) * plan.ItemCost)
+	g.SpendOnStep(len(words))
 	step := plan.Step{
 		File: path, Words: append(words, nvcc.Words("-c", path)...), Dir: g.target.directory.binary,
 		System: "CMake", Target: g.target.name, Configuration: g.configuration, Incomplete: g.incomplete, Switch: g.target.directory.toggle,

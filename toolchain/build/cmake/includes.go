@@ -31,6 +31,7 @@ func (e *evaluator) loseTrack() { e.extendDirectory(compileOptions, plan.Unknown
 var standardModule = regexp.MustCompile(`^(Check|CMake|CPack|CTest|Find|GNU|Test|Write|Use|Generate|Install|Select|External|Fetch|Feature|Google|Processor)\w*$`)
 
 func (e *evaluator) include(args arguments) {
+	e.Spend(plan.FileCost)
 	name := args.at(0)
 	candidates := []string{source.Resolve(e.directory.path, name)}
 	if !strings.Contains(name, "/") && filepath.Ext(name) == "" {
@@ -39,7 +40,7 @@ func (e *evaluator) include(args arguments) {
 			candidates = append(candidates, source.Resolve(e.directory.path, filepath.Join(dir.String(), name+".cmake")))
 		}
 	}
-	at := slices.IndexFunc(candidates, source.Exists)
+	at := slices.IndexFunc(candidates, e.Exists)
 	switch {
 	case at >= 0:
 		e.runFile(candidates[at])

@@ -25,7 +25,6 @@ func derived(result string, input plan.Text) plan.Text {
 func (e *evaluator) listCommand(operation, name string, args arguments) bool {
 	list := e.get(name)
 	if operation == "APPEND" {
-		e.Spend(list.Size())
 		e.set(name, appended(list, args...))
 		return true
 	}
@@ -79,10 +78,8 @@ var backReference = regexp.MustCompile(`\\(\d)`)
 func (e *evaluator) stringCommand(operation string, args arguments) bool {
 	switch first := args.at(0); operation {
 	case "APPEND":
-		e.Spend(e.get(first).Size())
 		e.set(first, plan.Concat(e.get(first), plan.Concat(args[1:]...)))
 	case "PREPEND":
-		e.Spend(e.get(first).Size())
 		e.set(first, plan.Concat(plan.Concat(args[1:]...), e.get(first)))
 	case "CONCAT":
 		e.set(first, plan.Concat(args[1:]...))

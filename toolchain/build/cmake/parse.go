@@ -73,7 +73,7 @@ func (c code) reportBroken(files *plan.Files) bool {
 
 type parser struct {
 	code
-	at int
+	at, tokens int
 }
 
 func parse(document *nvcc.Document) code {
@@ -137,6 +137,10 @@ func (p *parser) command() *command {
 	c := &command{name: strings.ToLower(match[1]), document: p.document, Span: source.Span{Start: p.at}}
 	p.at += len(match[0])
 	for depth := 1; ; {
+		if p.tokens++; p.tokens > plan.MaxTokens {
+			p.fail(c.Start, fmt.Sprintf("it passes the limit of %d words here", plan.MaxTokens))
+			return nil
+		}
 		if p.skipBlank(); p.at >= len(text) {
 			p.fail(c.Start, "a bracket or a quote in this "+c.name+"() is never closed")
 			return nil

@@ -2,6 +2,7 @@ package cmake
 
 import (
 	"cmp"
+	"fmt"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -66,7 +67,7 @@ func (r *Reader) presets(root string) []configuration {
 	for i := 0; i < min(len(paths), maxPresetFiles); i++ {
 		top := r.presetFile(paths[i]).members()
 		for _, include := range top["include"].elements() {
-			if path := source.Resolve(filepath.Dir(paths[i]), include.text().String()); include.text().Len() > 0 && !slices.Contains(paths, path) {
+			if path := source.Resolve(filepath.Dir(paths[i]), new(configuration).expand(root, include.text()).String()); include.text().Len() > 0 && !slices.Contains(paths, path) {
 				paths = append(paths, path)
 			}
 		}
@@ -81,7 +82,7 @@ func (r *Reader) presets(root string) []configuration {
 	var list []configuration
 	for _, name := range names[:min(len(names), maxPresetFiles)] {
 		c := configuration{name: name, variables: properties{}}
-		if c.inherit(root, name, byName, map[string]bool{}) {
+		if c.inherit(r.files, root, name, byName, map[string]bool{}) {
 			c.binary = source.Resolve(root, cmp.Or(c.binary, "build"))
 			list = append(list, c)
 		}
@@ -105,7 +106,7 @@ func (r *Reader) presetFile(path string) node {
 }
 
 // inherit fills in what a preset and its parents set, the earlier ones winning, and reports whether it applies on Linux.
-func (c *configuration) inherit(root, name string, presets map[string]map[string]node, seen map[string]bool) bool {
+func (c *configuration) inherit(files *plan.Files, root, name string, presets map[string]map[string]node, seen map[string]bool) bool {
 	if seen[name] {
 		return true
 	}
@@ -124,7 +125,14 @@ func (c *configuration) inherit(root, name string, presets map[string]map[string
 	condition := fields["condition"].members()
 	applies := condition["type"].text().String() != "equals" || !slices.Contains([]string{"Windows", "Darwin"}, condition["rhs"].text().String())
 	for _, parent := range fields["inherits"].elements() {
-		applies = c.inherit(root, parent.text().String(), presets, seen) && applies
+		switch name := parent.text().String(); {
+		case name == "":
+		case presets[name] == nil:
+			files.Broken(parent.document, parent.StartOffset, fmt.Sprintf("there is no preset %q to inherit", name))
+			c.variables["CMAKE_CUDA_FLAGS"] = plan.Unknown
+		default:
+			applies = c.inherit(files, root, name, presets, seen) && applies
+		}
 	}
 	return applies
 }

@@ -115,6 +115,7 @@ func (e *evaluator) addTarget(c *command, args arguments) {
 		e.targets[args.at(0)] = e.targets[args.at(2)]
 		return
 	}
+	e.Spend(plan.FileCost)
 	t := &target{
 		name: args.at(0), directory: e.directory, branch: e.branch, creator: c, call: cmp.Or(e.caller, c),
 		inLoop: e.caller != nil && e.directory.callerLoops > 0, legacy: strings.HasPrefix(c.name, "cuda_"),
@@ -150,7 +151,8 @@ func (e *evaluator) absolute(property string, args arguments) arguments {
 	if property != sourceList && property != includeDirs {
 		return args
 	}
-	paths := items(args.list())
+	paths := e.items(args.list())
+	e.Spend(len(paths) * (plan.ItemCost + len(e.directory.path)))
 	depth := 0
 	for i, path := range paths {
 		if text := path.String(); depth == 0 && path.Known() && !strings.HasPrefix(text, "/") && !strings.HasPrefix(text, "$<") {
@@ -195,7 +197,9 @@ func (e *evaluator) extend(t *target, property string, values ...plan.Text) {
 
 func (e *evaluator) extendDirectory(property string, values ...plan.Text) {
 	name := directoryPrefix + property
-	e.assign(e.directory.scope, name, value{appended(e.directory.scope.find(name).Text, values...), true})
+	extended := appended(e.directory.scope.find(name).Text, values...)
+	e.Spend(extended.Size())
+	e.assign(e.directory.scope, name, value{extended, true})
 }
 
 func (e *evaluator) setPropertyCommand(args arguments) {
@@ -222,7 +226,7 @@ func (e *evaluator) setProperty(ofTargets bool, subjects arguments, name string,
 		if t := e.targets[subject.String()]; ofTargets && t != nil {
 			owner, certain = t.properties, t.branch.within(e.branch)
 		} else if !ofTargets {
-			path := source.Canonical(source.Resolve(e.directory.path, subject.String()))
+			path := e.files.Canonical(source.Resolve(e.directory.path, subject.String()))
 			if owner = e.sources[path]; owner == nil {
 				owner = properties{}
 				e.sources[path] = owner
@@ -238,6 +242,8 @@ func (e *evaluator) setProperty(ofTargets bool, subjects arguments, name string,
 			updated = plan.Either(old, updated, ";")
 		}
 		owner[name] = updated
-		e.Spend(updated.Size() + plan.StatementCost)
+		if !e.Spend(updated.Size() + plan.FileCost) {
+			return
+		}
 	}
 }

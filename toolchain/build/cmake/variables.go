@@ -151,6 +151,7 @@ type nameKind struct {
 func (e *evaluator) lookup(name string) value {
 	e.buildTypeMatters = e.buildTypeMatters || name == buildType
 	v := e.scope.find(name)
+	e.Spend(v.Size())
 	if !v.defined && e.unknowable(name) {
 		return value{plan.Unknown, true}
 	}
@@ -162,6 +163,7 @@ func (e *evaluator) get(name string) plan.Text { return e.lookup(name).Text }
 // expand replaces the escapes and variable references in an argument.
 func (e *evaluator) expand(document *nvcc.Document, arg argument) plan.Text {
 	text := document.Text[:arg.End]
+	e.Spend(arg.End - arg.Start)
 	if arg.quoting == bracketed || !strings.ContainsAny(text[arg.Start:], `$\`) {
 		return plan.Cut(document, arg.Start, arg.End)
 	}
@@ -180,7 +182,7 @@ func (e *evaluator) expand(document *nvcc.Document, arg argument) plan.Text {
 		}
 		start = resume
 	}
-	for i := arg.Start; i < arg.End; i = max(i+1, start) {
+	for i := arg.Start; i < arg.End && !e.Exhausted(); i = max(i+1, start) {
 		switch rest := text[i:]; {
 		case strings.HasPrefix(rest, "\\\r\n"):
 			emit(i, plan.Text{}, i+3)
@@ -204,9 +206,7 @@ func (e *evaluator) expand(document *nvcc.Document, arg argument) plan.Text {
 		}
 	}
 	emit(arg.End, plan.Text{}, arg.End)
-	result := plan.Concat(levels[0].parts...)
-	e.Spend(result.Size())
-	return result
+	return plan.Concat(levels[0].parts...)
 }
 
 var escapes = map[byte]string{'n': "\n", 't': "\t", 'r': "\r", '\n': ""}

@@ -49,6 +49,9 @@ func Read(files *plan.Files, path string, inherits bool) []plan.Step {
 	m.searchPath = append(m.searchPath, strings.FieldsFunc(m.expand(plan.Plain("$(VPATH)"), nil).String(), isPathSeparator)...)
 	made := map[string]bool{}
 	for _, goal := range append(strings.Fields(m.variables[".DEFAULT_GOAL"].value.String()), m.goals...) {
+		if !m.spend(len(m.specific) * plan.ItemCost / 10) {
+			break
+		}
 		// A goal with variables of its own, such as debug, makes the same files in another way.
 		if len(made) > 0 && !made[goal] && slices.ContainsFunc(m.specific, func(a assignment) bool { return a.target == goal }) {
 			m.make(goal, "make "+goal, nil, map[string]bool{})
@@ -66,7 +69,7 @@ func Read(files *plan.Files, path string, inherits bool) []plan.Step {
 func (m *makefile) spend(bytes int) bool { return m.Spend(bytes + plan.ItemCost) }
 
 func (m *makefile) exists(path string) bool {
-	return m.spend(plan.FileCost) && source.Exists(source.Resolve(m.dir, path))
+	return m.Exists(source.Resolve(m.dir, path))
 }
 
 var suffixRule = regexp.MustCompile(`^(\.\w+)(\.\w+)$`)
@@ -122,7 +125,11 @@ func (m *makefile) recipeFor(target string, chained bool) (chosen *rule, prerequ
 		if r.stemPattern != "" {
 			own, ownPart, _ = m.filled(r, r.stemPattern, target)
 		}
-		if m.spend(len(prerequisites)); len(r.recipe) > 0 {
+		if !m.spend(len(own) * plan.ItemCost) {
+			return nil, nil, ""
+		}
+		if len(r.recipe) > 0 {
+			m.spend(len(prerequisites) * plan.ItemCost)
 			chosen, prerequisites, part = r, slices.Concat(own, prerequisites), ownPart
 		} else {
 			prerequisites = append(prerequisites, own...)
@@ -183,7 +190,7 @@ func (m *makefile) make(target, configuration string, inherited variables, made 
 	for _, line := range r.recipe {
 		m.At = line.Location()
 		recipe := m.expand(line, local)
-		if !m.spend(recipe.Len() * shellCost) {
+		if !m.spend(recipe.Len() * plan.ShellCost) {
 			return
 		}
 		for _, step := range Steps(recipe, m.dir) {

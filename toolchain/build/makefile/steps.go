@@ -11,9 +11,6 @@ import (
 	"cudalens/toolchain/nvcc"
 )
 
-// shellCost is the work of reading one byte of a recipe as the shell would.
-const shellCost = 20
-
 // withoutPrefixes drops the marks with which a recipe line is silenced or forced.
 func withoutPrefixes(line plan.Text) plan.Text {
 	return line.From(line.Len() - len(strings.TrimLeft(line.String(), "@-+ \t")))
@@ -54,7 +51,7 @@ var (
 )
 
 func (m *makefile) record(step plan.Step, target, configuration string, line plan.Text, local variables) {
-	if !m.spend(plan.FileCost + len(step.Words)*plan.ItemCost/10) {
+	if !m.SpendOnStep(len(step.Words)) {
 		return
 	}
 	step.Target, step.Configuration, step.Switch, step.Origin = target, configuration, m.toggle, line.Trim().Location()

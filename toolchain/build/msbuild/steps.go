@@ -16,7 +16,7 @@ import (
 var switches = [][2]string{{"GPUDebugInfo", "-G"}, {"GenerateLineInfo", "-lineinfo"}, {"HostDebugInfo", "-g"}, {"GenerateRelocatableDeviceCode", "-rdc=true"}, {"FastMath", "--use_fast_math"}}
 
 func (c *configuration) step(item *element) (plan.Step, bool) {
-	if !c.Spend(plan.FileCost + c.cuda.size() + c.host.size()) {
+	if !c.Spend(c.cuda.size()+c.host.size()) || !c.SpendOnStep(len(switches)) {
 		return plan.Step{}, false
 	}
 	own := maps.Clone(c.cuda)

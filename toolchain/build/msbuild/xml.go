@@ -32,7 +32,7 @@ func parse(files *plan.Files, document *nvcc.Document) *element {
 	// The text is decoded already, whatever its declaration says.
 	decoder.CharsetReader = func(_ string, input io.Reader) (io.Reader, error) { return input, nil }
 	stack := []*element{{}}
-	for {
+	for count := 0; ; count++ {
 		start, top := int(decoder.InputOffset()), stack[len(stack)-1]
 		token, err := decoder.Token()
 		if errors.Is(err, io.EOF) && len(top.children) > 0 {
@@ -40,6 +40,8 @@ func parse(files *plan.Files, document *nvcc.Document) *element {
 		}
 		if len(stack) > plan.MaxNesting {
 			err = fmt.Errorf("its elements nest deeper than the limit of %d", plan.MaxNesting)
+		} else if count > plan.MaxTokens {
+			err = fmt.Errorf("it passes the limit of %d tags and texts here", plan.MaxTokens)
 		}
 		if err != nil {
 			if plan.MentionsCUDA(document) {

@@ -13,6 +13,8 @@ const (
 	MaxNesting = 200
 	// MaxStatements counts each round of a loop. A statement with long values counts for several.
 	MaxStatements = 1_000_000
+	// MaxTokens bounds the words or elements of one file.
+	MaxTokens = 500_000
 )
 
 // Work is counted in bytes handled, with flat costs for the rest.
@@ -52,6 +54,12 @@ func (b *Budget) Spend(work int) bool {
 	}
 	return !b.exhausted
 }
+
+// SpendOnStep is Spend for a step with so many words, which are yet to be judged.
+func (b *Budget) SpendOnStep(words int) bool { return b.Spend(FileCost + 2*words*ItemCost) }
+
+// Exists is source.Exists, at a cost.
+func (b *Budget) Exists(path string) bool { return b.Spend(FileCost) && source.Exists(path) }
 
 // Exhausted reports whether a limit was passed, so that nothing the build gave can be relied on.
 func (b *Budget) Exhausted() bool { return b.exhausted }

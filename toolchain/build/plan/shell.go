@@ -14,6 +14,9 @@ const (
 	maxScriptBrackets = 1000
 )
 
+// ShellCost is the work of reading one byte as the shell would.
+const ShellCost = 20
+
 // Commands returns the words of each simple command in a shell script. Expansions are unknown, and a broken script has no commands.
 func Commands(script Text) ([][]Text, error) {
 	if script.Len() > maxScript || strings.Count(script.value, "(")+strings.Count(script.value, "{") > maxScriptBrackets {

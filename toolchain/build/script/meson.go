@@ -156,7 +156,7 @@ func (m *meson) target(c call) {
 		return []finding.Fix{addition.Fix("target "+name, insertion(c.document, c.brackets, "cuda_args: ["+quoted(c.document, addition.Flags...)+"]"))}
 	}
 	for _, file := range m.paths(append(c.positional[min(1, len(c.positional)):], c.named["sources"])...) {
-		if source.KindOf(file.String()) == source.CUDASource && !strings.Contains(file.String(), nvcc.Unknown) && m.Spend(stepCost(words)) {
+		if source.KindOf(file.String()) == source.CUDASource && !strings.Contains(file.String(), nvcc.Unknown) && m.SpendOnStep(len(words)) {
 			m.steps = append(m.steps, plan.Step{
 				File: source.Canonical(file.String()), Words: slices.Concat(words, nvcc.Words("-c", file.String())), Dir: m.dir,
 				System: "Meson", Target: name, Configuration: buildType, Origin: plan.At(c.document, c.start, c.brackets.Start), Add: add,

@@ -100,7 +100,7 @@ func (in *interpreter) extensionSteps(c call) (steps []plan.Step) {
 		return flags.add(addition, subject)
 	}
 	for _, file := range c.argument(1, "sources").texts() {
-		if path := source.Resolve(in.dir, file.String()); source.KindOf(path) == source.CUDASource && !strings.Contains(path, nvcc.Unknown) && in.Spend(stepCost(words)) {
+		if path := source.Resolve(in.dir, file.String()); source.KindOf(path) == source.CUDASource && !strings.Contains(path, nvcc.Unknown) && in.SpendOnStep(len(words)) {
 			steps = append(steps, plan.Step{
 				File: source.Canonical(path), Words: slices.Concat(words, nvcc.Words("-c", path)), Dir: in.dir,
 				System: "setup.py", Target: name, Origin: origin, Incomplete: true, Add: add,
@@ -109,5 +109,3 @@ func (in *interpreter) extensionSteps(c call) (steps []plan.Step) {
 	}
 	return steps
 }
-
-func stepCost(words []nvcc.Word) int { return plan.FileCost + len(words)*plan.ItemCost }

@@ -28,8 +28,8 @@ var (
 )
 
 type lexer struct {
-	document *nvcc.Document
-	at       int
+	document  *nvcc.Document
+	at, count int
 	// comment starts a comment that runs to the end of the line.
 	comment string
 	// mistake is the first bracket that does not match, if any, and mistakeAt its offset.
@@ -90,6 +90,10 @@ func (l *lexer) tokens(depth int) (tokens []token) {
 				t.text = simpleToken.FindString(window)
 				l.at += len(t.text)
 			}
+		}
+		if l.count++; l.count > plan.MaxTokens {
+			l.fail(t.Start, fmt.Sprintf("it passes the limit of %d words here", plan.MaxTokens))
+			l.at = len(text)
 		}
 		t.End = l.at
 		tokens = append(tokens, t)
