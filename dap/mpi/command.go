@@ -146,7 +146,7 @@ func (a agent) debug(ctx context.Context, conn net.Conn) (int, error) {
 	go func() {
 		defer close(heard)
 		defer said.Close()
-		wire.NewConn(said, io.Discard).Listen(func(message wire.Message) {
+		_ = wire.NewConn(said, io.Discard).Listen(func(message wire.Message) {
 			if message.Event == "exited" {
 				status = wire.Body[exit](message).ExitCode
 			}
