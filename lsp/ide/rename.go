@@ -82,7 +82,7 @@ func Rename(ctx context.Context, d workspace.Document, offset int, newName strin
 	if !words.IsName(newName) {
 		return nil, fmt.Errorf("Cannot rename %s to %q, which is a keyword or not a name. Choose another.", use.Name, newName)
 	}
-	occurrences, err := use.Entity.Occurrences(ctx, sema.Search{Workspace: true, Rival: newName})
+	occurrences, err := use.Entity.Occurrences(ctx, sema.Search{Workspace: true, Rival: newName, UntilDoubt: true})
 	if err != nil || newName == use.Name {
 		return nil, err
 	}
@@ -168,16 +168,11 @@ func (r renaming) checkClashes(ctx context.Context, occurrences []sema.Occurrenc
 			renamed[o.Entity.Location()] = true
 		}
 	}
-	list := words.Split(document.Text)
-	for i, word := range list {
+	for _, word := range words.Split(document.Text) {
 		if !starts[word.Start] && word.Text != r.newName || ctx.Err() != nil {
 			continue
 		}
-		visible := file.VisibleAt(word.End, func(name string) bool { return name == r.oldName || name == r.newName })
-		if list.Qualified(i) {
-			members, _ := file.MembersAt(word.End)
-			visible = append(members, slices.DeleteFunc(visible, func(c sema.Candidate) bool { return c.Kind != summary.Macro })...)
-		}
+		visible := append(file.VisibleAs(word.End, r.oldName), file.VisibleAs(word.End, r.newName)...)
 		if rival := r.rival(visible, renamed, starts[word.Start]); rival != nil {
 			return r.refuse(source.Location{Path: document.Path, Span: word.Span}, fmt.Sprintf("it would clash with `%s`", OneLine(rival.Signature())))
 		}

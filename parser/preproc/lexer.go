@@ -2,7 +2,6 @@ package preproc
 
 import (
 	"bytes"
-	"iter"
 
 	"cudalens/shared/source"
 )
@@ -36,16 +35,6 @@ func literal(text string) Sym { return symbols.intern([]byte(text), literalBit) 
 func IsWordByte(c byte) bool { return wordBytes[c] }
 
 func isDigit(c byte) bool { return c >= '0' && c <= '9' }
-
-// Lex yields the tokens of text as written, directives and inactive code included. Positions are offsets plus base.
-func Lex(text []byte, base int) iter.Seq[Token] {
-	return func(yield func(Token) bool) {
-		l := lexer{text: text, base: base}
-		for t := l.next(); t.Sym != 0 && yield(t); {
-			t = l.next()
-		}
-	}
-}
 
 func (l *lexer) peek(ahead int) byte {
 	if l.at+ahead < len(l.text) {
@@ -260,54 +249,4 @@ func (l *lexer) all() (tokens []Token) {
 		tokens = append(tokens, t)
 	}
 	return tokens
-}
-
-// Words yields each identifier and keyword outside comments and literals. It interns nothing.
-func Words(text []byte) iter.Seq[[]byte] {
-	return func(yield func([]byte) bool) {
-		l := lexer{text: text}
-		for l.skipSpace(); l.at < len(text); l.skipSpace() {
-			switch start, c := l.at, text[l.at]; {
-			case isDigit(c):
-				l.skipNumber()
-			case wordBytes[c]:
-				if l.skipWord(); !yield(text[start:l.at]) {
-					return
-				}
-			case (c == '"' || c == '\'') && l.skipQuoted():
-			default:
-				l.at++
-			}
-		}
-	}
-}
-
-// Directives yields the name of each directive, active or not, and the rest of its line from the first token on.
-func Directives(text []byte) iter.Seq2[string, []byte] {
-	return func(yield func(string, []byte) bool) {
-		l := lexer{text: text}
-		for l.skipToDirective(); l.at < len(text); l.skipToDirective() {
-			l.at++
-			line := l.line()
-			name := line.next().Sym.String()
-			if line.skipSpace(); !yield(name, line.text[line.at:]) {
-				return
-			}
-		}
-	}
-}
-
-// WithLineFeeds turns each carriage return that ends a line by itself into a line feed, the only line end that is known
-// here. Offsets stay as they are, and so does the given text.
-func WithLineFeeds(text []byte) []byte {
-	if bytes.Count(text, []byte("\r")) == bytes.Count(text, []byte("\r\n")) {
-		return text
-	}
-	text = bytes.Clone(text)
-	for i, c := range text {
-		if c == '\r' && !bytes.HasPrefix(text[i+1:], []byte("\n")) {
-			text[i] = '\n'
-		}
-	}
-	return text
 }

@@ -147,6 +147,6 @@ func (f *File) calleeBefore(c caret, end int) operand {
 // lambdaAsFunction presents a variable that holds a lambda as a function with the lambda's parameters.
 func (f *File) lambdaAsFunction(variable *Entity, l *lambda) *Entity {
 	function := *variable
-	function.Kind, function.facts = summary.Function, &facts{params: f.lambdaParams(l)}
+	function.Kind, function.facts = summary.Function, &facts{params: f.lambdaParams(l), paramBlock: &block{}}
 	return &function
 }

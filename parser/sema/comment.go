@@ -14,7 +14,10 @@ func (e *Entity) Doc() string {
 	if e.Kind == summary.Namespace {
 		return ""
 	}
-	for _, declaration := range slices.Insert(e.Redeclarations(), 0, e) {
+	// Each costs reading a file, and a template may have thousands of specializations.
+	const mostRead = 16
+	declarations := slices.Insert(e.Redeclarations(), 0, e)
+	for _, declaration := range declarations[:min(len(declarations), mostRead)] {
 		extent := declaration.Extent()
 		text, err := e.file.Snapshot.Text(extent.Path)
 		if err != nil || extent.End > len(text) {

@@ -1,9 +1,7 @@
 package sema
 
 import (
-	"bytes"
 	"slices"
-	"sort"
 	"strings"
 
 	"cudalens/parser/preproc"
@@ -20,82 +18,24 @@ type Candidate struct {
 	Inaccessible bool
 }
 
-// caret is a position between tokens, before any name that is being typed there.
-type caret struct {
-	source *syntax.Source
-	// next is the token after the position.
-	next int
-	at   place
-	// unread says that source has the text as written, because the parser did not see this part.
-	unread bool
-}
-
-// placeOf returns the place of a token near the caret. Unread tokens all share the caret's own.
-func (c caret) placeOf(token int) place {
-	if !c.unread {
-		c.at.pos = token
-	}
-	return c.at
-}
-
-// declaredAtCaret returns the entity whose name is a token near a caret, or nil.
-func (f *File) declaredAtCaret(c caret, token int) *Entity {
-	if c.unread || c.at.owner == nil {
-		return nil
-	}
-	return f.declaredAt(c.placeOf(token))
-}
-
-func (f *File) caretAt(offset int) (caret, bool) {
-	w := f.written(f.Path)
-	if w == nil {
-		return caret{}, false
-	}
-	offset = max(0, min(offset, len(f.Text)))
-	for offset > 0 && preproc.IsWordByte(f.Text[offset-1]) {
-		offset--
-	}
-	c := caret{source: f.own.Source, at: f.placeIn(w, offset)}
-	end := len(bytes.TrimRight(f.Text[:offset], " \t\r\n"))
-	if previous := w.firstFrom(end) - 1; previous >= 0 && w.token(previous).End() == end {
-		c.next = int(w.kept[w.firstFrom(w.token(previous).Pos())]) + 1
-		if owner := f.placeAt(f.own, c.next-1); isAccess(c.source.At(c.next-1)) || c.at.owner == nil && c.source.At(c.next-1) != ';' && c.source.At(c.next-1) != '}' {
-			c.at = owner
-		}
-		return c, true
-	}
-	return f.unreadCaret(w, offset), true
-}
-
-func (f *File) unreadCaret(w *writtenText, offset int) caret {
-	raw := w.tokens()
-	next := sort.Search(len(raw.Tokens), func(i int) bool { return raw.Tokens[i].Pos() >= offset })
-	return caret{source: raw, next: next, at: f.placeIn(w, offset), unread: true}
-}
-
 // MembersAt lists what can follow the ".", "->" or "::" before an offset, where part of a name may already be typed.
 // The operator is "" when there is none. Overloads are listed one by one.
 func (f *File) MembersAt(offset int) (members []Candidate, operator string) {
 	defer f.begin().end()
 	c, ok := f.caretAt(offset)
-	token := c.next - 1
-	if ok && c.source.At(token) == preproc.Template {
-		token--
-	}
-	if !ok || !isAccess(c.source.At(token)) {
+	if !ok {
 		return nil, ""
 	}
-	operator = c.source.At(token).String()
-	w := f.watchToken(c.source, c.at, token, c.unread)
-	if !w.reached {
+	access, w := f.watchAccess(c)
+	if operator = access.String(); !w.reached {
 		return nil, operator
 	}
 	if w.scope.class == namespaceOperand {
-		return f.spaceMembers(nil, f.withNominated([]*summary.Space{w.scope.space}, w.scope.space), 0, nil), operator
+		return f.spaceMembers(w.scope.space), operator
 	}
 	t := f.likelyType(w.scope.typ)
 	if t.isOpaque() && (w.scope.object == nil || w.scope.object.Kind != ClassType) {
-		return f.writtenAfter(c.source, token), operator
+		return f.writtenAfter(c.source, w.at), operator
 	}
 	return f.classMembers(t, c.at, operator != "::", nil), operator
 }
@@ -189,13 +129,13 @@ func (f *File) canAccess(member *summary.Decl, class *Entity, from place) bool {
 	return from.owner != nil && from.owner.Flags.Has(summary.Friend)
 }
 
-// spaceMembers appends what some namespaces declare.
-func (f *File) spaceMembers(members []Candidate, spaces []*summary.Space, distance int, match func(string) bool) []Candidate {
+// spaceMembers lists what a namespace declares or nominates.
+func (f *File) spaceMembers(space *summary.Space) []Candidate {
 	distances := map[*summary.Space]int{}
-	for _, space := range spaces {
-		distances[space] = distance
+	for _, other := range f.withNominated(setOf(space), space).list {
+		distances[other] = 0
 	}
-	return f.namespaceMembers(members, distances, match)
+	return f.namespaceMembers(nil, distances, nil)
 }
 
 func (f *File) namespaceMembers(members []Candidate, distances map[*summary.Space]int, match func(string) bool) []Candidate {
@@ -255,7 +195,7 @@ func (f *File) VisibleAt(offset int, match func(name string) bool) (visible []Ca
 				visible = append(visible, member)
 			}
 		}
-		for _, space := range l.spaces {
+		for _, space := range l.spaces.list {
 			if _, seen := distances[space]; !seen {
 				distances[space] = distance
 			}
@@ -275,6 +215,36 @@ func (f *File) visibleMacros(visible []Candidate, offset, distance int, match fu
 		if seen[binding.Name] = true; binding.On(preproc.Both) != nil {
 			visible = append(visible, Candidate{Entity: f.macroEntity(binding.On(preproc.Both)), Distance: distance})
 		}
+	}
+	return visible
+}
+
+// VisibleAs lists what a name would mean if it stood at an offset, with what that would hide, and any macro of that name.
+func (f *File) VisibleAs(offset int, name string) (visible []Candidate) {
+	defer f.begin().end()
+	c, ok := f.caretAt(offset)
+	if !ok {
+		return nil
+	}
+	q, distance := query{name: preproc.Intern(name)}, 0
+	add := func(refs []ref) {
+		for _, r := range refs {
+			visible = append(visible, Candidate{Entity: r.Entity, Distance: distance})
+		}
+	}
+	switch operator, w := f.watchAccess(c); {
+	case operator == 0:
+		for l := range f.levels(c.at) {
+			add(f.inLevel(l, q, c.at))
+			distance++
+		}
+	case w.scope.class == namespaceOperand:
+		add(f.qualifiedLookup(w.scope.space, q))
+	case w.reached:
+		add(f.member(f.likelyType(w.scope.typ), q.name, false))
+	}
+	if macro := f.allMacros()[q.name]; macro != nil {
+		add([]ref{{Entity: f.macroEntity(macro)}})
 	}
 	return visible
 }

@@ -34,7 +34,7 @@ func (f *File) constantOf(e *Entity, env *Bindings) (int64, bool) {
 // enumeratorValue counts on from the last enumerator with an initializer.
 func (f *File) enumeratorValue(e *Entity, env *Bindings) operand {
 	members := e.decl.Parent.Members()
-	own := slices.Index(members, e.decl)
+	own, _ := slices.BinarySearchFunc(members, e.decl.Start, func(d *summary.Decl, start int) int { return d.Start - start })
 	for i := own; i >= 0; i-- {
 		if d := members[i]; d.OpenAt > 0 {
 			start := f.entity(d).cursor(int(d.OpenAt)+1, int(d.InitEnd), env).constant()
@@ -141,8 +141,8 @@ func (e *Entity) Value() (int64, bool) {
 		return 0, false
 	}
 	offset := len(f.Text)
-	if i := slices.IndexFunc(f.MacroUses, func(use preproc.MacroUse) bool { return use.Macro == e.Macro }); i >= 0 {
-		offset = f.MacroUses[i].Start
+	if use, used := f.firstUse(e.Macro.Location); used {
+		offset = use.Start
 	}
 	expanded := &syntax.Source{Stream: f.translation.Expand(e.Macro.Body(), offset)}
 	result := (&cursor{file: f, source: expanded, end: len(expanded.Tokens), pinned: true}).constant()

@@ -1,6 +1,7 @@
 package sema
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -41,6 +42,9 @@ type facts struct {
 	ellipsis               bool
 	// ownTemplateParams is where those of the last template head start.
 	ownTemplateParams int
+	paramBlock        *block
+	labels            map[preproc.Sym]int
+	initializerStarts map[int]bool
 	members           *memberIndex
 	home              lazy[home]
 	redeclarations    lazy[[]*Entity]
@@ -99,6 +103,9 @@ func (e *Entity) known() *facts {
 	if e.Kind.IsFunction() && d.OpenAt > 0 {
 		params, ellipsis := summary.Params(d.Source, int(d.OpenAt))
 		e.facts.params, e.facts.ellipsis = e.file.entitiesIn(params, e), ellipsis
+	}
+	if e.Kind.IsFunction() {
+		e.facts.paramBlock = newBlock(e.facts.params, nil)
 	}
 	return e.facts
 }
@@ -238,6 +245,25 @@ func (e *Entity) tree() *syntax.Node {
 		e.file.owners[root] = owner
 	}
 	return root
+}
+
+// nodeAt returns the innermost node of e's tree that holds a token. Names are mostly asked about in order, so in a very
+// deep tree, such as that of a long sum, it starts from the last answer.
+func (e *Entity) nodeAt(token int) *syntax.Node {
+	const deep = 200
+	root := e.tree()
+	node, isDeep := e.file.fingers[root]
+	for node != nil && (token < node.Start() || token >= node.End()) {
+		node = node.Parent
+	}
+	node = cmp.Or(node, root).At(token)
+	for above, depth := node, 0; above != nil && !isDeep; above, depth = above.Parent, depth+1 {
+		isDeep = depth > deep
+	}
+	if isDeep {
+		e.file.fingers[root] = node
+	}
+	return node
 }
 
 // Node is the declaring node: function_definition, declaration, field_declaration, parameter_declaration and so on.

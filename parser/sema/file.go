@@ -14,6 +14,7 @@ import (
 	"cudalens/parser/preproc"
 	"cudalens/parser/summary"
 	"cudalens/parser/syntax"
+	"cudalens/shared/source"
 	"cudalens/shared/unit"
 )
 
@@ -56,25 +57,49 @@ type File struct {
 	// undo forgets what the current query memoised after its budget ran out.
 	undo []func()
 
+	memos
+}
+
+// memos hold what has been worked out so far.
+type memos struct {
 	entities   map[*summary.Decl]*Entity
 	macros     map[*preproc.Macro]*Entity
 	lastMacros map[preproc.Sym]*preproc.Macro
-	owners     map[*syntax.Node]*Entity
-	blocks     map[*syntax.Node]*block
-	spaces     map[*summary.Space]*summary.Space
-	found      map[spaceName][]ref
-	directives map[*summary.Space][]*summary.Space
-	bindings   map[uint64]*Bindings
-	instances  map[uint64]*instance
-	types      map[entityIn]*Type
-	values     map[entityIn]operand
-	operators  map[operatorUse]*operand
-	patterns   map[entityIn][]*Type
+	firstUses  map[source.Location]preproc.MacroUse
 	texts      map[string]*writtenText
-	sieves     map[sieveKey]*sieve
-	arguments  map[argumentList][]operand
-	namesakes  map[homeName]*namesakes
-	members    map[memberOf][]ref
+
+	owners  map[*syntax.Node]*Entity
+	fingers map[*syntax.Node]*syntax.Node
+	blocks  map[*syntax.Node]*block
+
+	spaces       map[*summary.Space]*summary.Space
+	directives   map[*summary.Space][]*summary.Space
+	spaceLevels  map[*summary.Space][]spaceSet
+	declarations map[preproc.Sym]*declarations
+	found        map[spaceName][]ref
+	members      map[memberOf][]ref
+	namesakes    map[homeName]*namesakes
+
+	bindings  map[uint64]*Bindings
+	instances map[uint64]*instance
+	types     map[entityIn]*Type
+	values    map[entityIn]operand
+	patterns  map[entityIn][]*Type
+	operators map[operatorUse]*operand
+	arguments map[argumentList][]operand
+	sieves    map[sieveKey]*sieve
+}
+
+// newMemos leaves nil the maps that are filled all at once.
+func newMemos() memos {
+	return memos{
+		entities: map[*summary.Decl]*Entity{}, macros: map[*preproc.Macro]*Entity{}, texts: map[string]*writtenText{},
+		owners: map[*syntax.Node]*Entity{}, fingers: map[*syntax.Node]*syntax.Node{}, blocks: map[*syntax.Node]*block{},
+		spaces: map[*summary.Space]*summary.Space{}, spaceLevels: map[*summary.Space][]spaceSet{}, declarations: map[preproc.Sym]*declarations{},
+		found: map[spaceName][]ref{}, members: map[memberOf][]ref{}, namesakes: map[homeName]*namesakes{},
+		bindings: map[uint64]*Bindings{}, instances: map[uint64]*instance{}, types: map[entityIn]*Type{}, values: map[entityIn]operand{},
+		patterns: map[entityIn][]*Type{}, operators: map[operatorUse]*operand{}, arguments: map[argumentList][]operand{}, sieves: map[sieveKey]*sieve{},
+	}
 }
 
 type entityIn struct {
@@ -98,13 +123,7 @@ func newFile(snapshot *index.Snapshot, path string) (*File, error) {
 	}
 	f := &File{
 		Path: path, Text: t.Text, Unit: t.Unit, Snapshot: snapshot, Record: &t.Record,
-		translation: t, own: t.Outlines[len(t.Outlines)-1], inline: map[*summary.Space]bool{}, budget: MaxSteps,
-		entities: map[*summary.Decl]*Entity{}, macros: map[*preproc.Macro]*Entity{}, owners: map[*syntax.Node]*Entity{},
-		blocks: map[*syntax.Node]*block{}, spaces: map[*summary.Space]*summary.Space{}, found: map[spaceName][]ref{},
-		bindings: map[uint64]*Bindings{}, instances: map[uint64]*instance{}, types: map[entityIn]*Type{},
-		values: map[entityIn]operand{}, patterns: map[entityIn][]*Type{}, texts: map[string]*writtenText{},
-		operators: map[operatorUse]*operand{}, sieves: map[sieveKey]*sieve{}, arguments: map[argumentList][]operand{},
-		namesakes: map[homeName]*namesakes{}, members: map[memberOf][]ref{},
+		translation: t, own: t.Outlines[len(t.Outlines)-1], inline: map[*summary.Space]bool{}, budget: MaxSteps, memos: newMemos(),
 	}
 	for _, outline := range t.Outlines {
 		for _, space := range outline.Inline {

@@ -29,9 +29,10 @@ func (f *File) lambdaResult(l *lambda) *Type {
 
 // lambdaParams returns the entities of a lambda's parameters.
 func (f *File) lambdaParams(l *lambda) (params []*Entity) {
-	if node := l.owner.tree().At(l.open).Enclosing("lambda_expression"); node != nil {
-		for _, e := range f.blockOf(node, l.owner.treeOwner()).entities {
-			if e.Kind == summary.Parameter {
+	node := l.owner.nodeAt(l.open).Enclosing("lambda_expression")
+	if b := f.innermostBlock(node, l.owner.treeOwner()); b != nil {
+		for _, e := range b.entities {
+			if e.Kind == summary.Parameter && e.decl.Start > l.open {
 				params = append(params, e)
 			}
 		}

@@ -16,6 +16,8 @@ type block struct {
 	directives []*Entity
 	// byName is kept only for a long block.
 	byName map[preproc.Sym][]*Entity
+	// outer is the next block out that declares anything, short of the parameters.
+	outer *block
 }
 
 // blocksAround yields the local scopes of an entity's own text that hold a token, innermost first.
@@ -26,14 +28,14 @@ func (f *File) blocksAround(e *Entity, pos int) iter.Seq[*block] {
 			return
 		}
 		if e.mayHaveLocalsAt(pos) {
-			for node := e.tree().At(pos); node != nil; node = node.Parent {
-				if b := f.blockOf(node, e); b != nil && !yield(b) {
+			for b := f.innermostBlock(e.nodeAt(pos), e); b != nil; b = b.outer {
+				if !yield(b) {
 					return
 				}
 			}
 		}
 		if e.Kind.IsFunction() {
-			yield(&block{entities: e.params()})
+			yield(e.known().paramBlock)
 		}
 	}
 }
@@ -53,32 +55,50 @@ func (e *Entity) mayHaveLocalsAt(pos int) bool {
 	return false
 }
 
-func (f *File) blockOf(node *syntax.Node, owner *Entity) *block {
-	if b, known := f.blocks[node]; known {
+// innermostBlock returns the nearest block that declares anything, of a node and those around it, or nil.
+func (f *File) innermostBlock(node *syntax.Node, owner *Entity) *block {
+	if node == nil {
+		return nil
+	}
+	b, known := f.blocks[node]
+	if known {
 		return b
 	}
-	var decls []*summary.Decl
-	switch s, start := node.Source, node.Start(); {
-	case node.Kind == "compound_statement":
-		decls = statementLocals(node.Children())
-	case node.Kind == "lambda_expression":
-		decls = lambdaLocals(s, start)
-	case node.Parent != nil && node.Parent.Start() == start || !startsCondition(s.At(start)):
-		return nil
-	default:
-		decls = conditionLocals(s, start)
+	b = f.innermostBlock(node.Parent, owner)
+	if decls := localsOf(node); len(decls) > 0 {
+		b = newBlock(f.entitiesIn(decls, owner), b)
 	}
-	b := &block{}
-	for _, e := range f.entitiesIn(decls, owner) {
+	if len(node.Children()) > 0 {
+		f.blocks[node] = b
+	}
+	return b
+}
+
+func localsOf(node *syntax.Node) []*summary.Decl {
+	switch s, start := node.Source, node.Start(); {
+	case len(node.Children()) == 0:
+	case node.Kind == "compound_statement":
+		return statementLocals(node.Children())
+	case node.Kind == "lambda_expression":
+		return lambdaLocals(s, start)
+	case startsCondition(s.At(start)) && (node.Parent == nil || node.Parent.Start() != start):
+		return conditionLocals(s, start)
+	}
+	return nil
+}
+
+func newBlock(entities []*Entity, outer *block) *block {
+	const long = 16
+	b := &block{outer: outer}
+	for _, e := range entities {
 		b.add(e)
 	}
-	if len(b.entities) > 16 {
+	if len(b.entities) > long {
 		b.byName = map[preproc.Sym][]*Entity{}
 		for _, e := range b.entities {
 			b.byName[e.decl.Name] = append(b.byName[e.decl.Name], e)
 		}
 	}
-	f.blocks[node] = b
 	return b
 }
 

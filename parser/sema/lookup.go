@@ -58,11 +58,11 @@ func (w want) filter(refs []ref) []ref {
 	return slices.DeleteFunc(slices.Clone(refs), rejected)
 }
 
-// level is one of the scopes around a place. Exactly one of locals, class and space applies.
+// level is one of the scopes around a place. Exactly one field is set.
 type level struct {
 	locals *block
 	class  *Type
-	spaces []*summary.Space
+	spaces spaceSet
 }
 
 // levels yields the scopes around a place, innermost first.
@@ -93,106 +93,12 @@ func (f *File) levels(at place) iter.Seq[level] {
 			}
 			space = h.space
 		}
-		f.namespaceLevels(space, nominated, yield)
-	}
-}
-
-// namespaceLevels yields a namespace and those around it. What a using-directive nominates joins the nearest of
-// them that encloses it.
-func (f *File) namespaceLevels(space *summary.Space, nominated []*summary.Space, yield func(level) bool) {
-	for ; ; space = space.Parent {
-		nominated = f.withNominated(nominated, space)
-		spaces := []*summary.Space{space}
-		for _, other := range nominated {
-			if encloses(space, other) && other != space {
-				spaces = append(spaces, other)
-			}
-		}
-		if !yield(level{spaces: spaces}) || space == nil {
-			return
-		}
-	}
-}
-
-func encloses(outer, inner *summary.Space) bool {
-	for inner != nil && inner != outer {
-		inner = inner.Parent
-	}
-	return inner == outer
-}
-
-// withNominated adds what a namespace's using-directives nominate, and then what those nominate.
-func (f *File) withNominated(list []*summary.Space, space *summary.Space) []*summary.Space {
-	add := func(from *summary.Space) {
-		for _, other := range f.directivesIn(from) {
-			if !slices.Contains(list, other) {
-				list = append(list, other)
+		for _, spaces := range f.namespaceLevels(space, nominated) {
+			if !yield(level{spaces: spaces}) {
+				return
 			}
 		}
 	}
-	add(space)
-	for i := 0; i < len(list); i++ {
-		add(list[i])
-	}
-	return list
-}
-
-func (f *File) directivesIn(space *summary.Space) []*summary.Space {
-	if f.directives != nil {
-		return f.directives[space]
-	}
-	// Each directive is resolved with those before it in force, and outside the budget, since all lookups depend on it.
-	steps, depth := f.steps, f.depth
-	f.directives, f.depth = map[*summary.Space][]*summary.Space{}, 0
-	for _, outline := range f.translation.Outlines {
-		for _, d := range outline.Directives {
-			f.steps = MaxSteps
-			from := f.canonical(d.Space)
-			if target, found := f.namespaceOf(f.entity(d)); found && !slices.Contains(f.directives[from], target) {
-				f.directives[from] = append(f.directives[from], target)
-			}
-		}
-	}
-	f.steps, f.depth = steps, depth
-	return f.directives[space]
-}
-
-// namespaceOf returns the namespace that a namespace block, an alias or a using-directive stands for.
-func (f *File) namespaceOf(e *Entity) (*summary.Space, bool) {
-	d := e.decl
-	start, end := int(d.QualifierAt), int(d.NameEnd)
-	switch e.Kind {
-	case summary.Namespace:
-		return f.canonical(d.Space.Child(d.Name)), true
-	case summary.NamespaceAlias:
-		start, end = int(d.OpenAt)+1, int(d.InitEnd)
-	}
-	target := memoized(f, f.values, entityIn{entity: e}, unknownOperand, func() operand {
-		c := e.cursor(start, end, nil)
-		c.wanted, c.hidden = wantNamespace, e
-		return c.name(nil)
-	})
-	return target.space, target.class == namespaceOperand
-}
-
-// canonical drops inline namespaces, whose members lookup finds in the enclosing one.
-func (f *File) canonical(space *summary.Space) *summary.Space {
-	if space == nil {
-		return nil
-	}
-	result, known := f.spaces[space]
-	if !known {
-		if result = f.canonical(space.Parent); !f.inline[space] {
-			result = result.Child(space.Name)
-		}
-		f.spaces[space] = result
-	}
-	return result
-}
-
-type spaceName struct {
-	space *summary.Space
-	name  preproc.Sym
 }
 
 // isFoundByName reports whether lookup can find a declaration where it is written.
@@ -203,35 +109,6 @@ func isFoundByName(d *summary.Decl) bool {
 	explicit := d.Flags.Has(summary.Template) && d.Source.At(d.Start+2) == '>'
 	return d.Name != 0 && d.Kind != summary.Constructor && d.Kind != summary.UsingNamespace && !d.Qualified() && !explicit &&
 		!d.Flags.Has(summary.Specialization|summary.Friend)
-}
-
-// inSpace returns what one canonical namespace declares under a name.
-func (f *File) inSpace(space *summary.Space, name preproc.Sym) []ref {
-	key := spaceName{space, name}
-	if refs, known := f.found[key]; known {
-		return refs
-	}
-	var refs []ref
-	var usings []*summary.Decl
-	for _, outline := range f.translation.Outlines {
-		for _, d := range outline.Named[name] {
-			switch {
-			case f.canonical(d.Space) != space || !isFoundByName(d):
-			case d.Kind == summary.Using:
-				usings = append(usings, d)
-			default:
-				refs = append(refs, ref{Entity: f.entity(d)})
-			}
-		}
-	}
-	// "using ::abs" in std and "using std::abs" outside lead to each other, so the direct declarations are stored first.
-	f.found[key] = refs
-	for _, d := range usings {
-		refs = union(refs, f.usingTargets(f.entity(d), nil))
-	}
-	f.found[key] = refs
-	f.provisional(func() { delete(f.found, key) })
-	return refs
 }
 
 func union(a, b []ref) []ref {
@@ -263,18 +140,6 @@ func (f *File) usingTargets(using *Entity, env *Bindings) []ref {
 	}).refs
 }
 
-// qualifiedLookup finds "space::name", through using-directives if the namespace does not have it.
-func (f *File) qualifiedLookup(space *summary.Space, q query) []ref {
-	if refs := f.inSpace(space, q.name); len(refs) > 0 {
-		return f.narrowed(refs, q)
-	}
-	var refs []ref
-	for _, other := range f.withNominated(nil, space) {
-		refs = union(refs, f.narrowed(f.inSpace(other, q.name), q))
-	}
-	return refs
-}
-
 // query is a name to look up, and what narrows the answer.
 type query struct {
 	name   preproc.Sym
@@ -290,17 +155,7 @@ func (f *File) narrowed(refs []ref, q query) []ref { return q.wanted.filter(f.vi
 func (f *File) lookup(q query, at place) []ref {
 	var later []ref
 	for l := range f.levels(at) {
-		var refs []ref
-		switch {
-		case l.locals != nil:
-			refs = q.wanted.filter(f.inBlock(l.locals, q.name, at))
-		case l.class != nil:
-			refs = f.narrowed(f.member(l.class, q.name, true), q)
-		}
-		for _, space := range l.spaces {
-			refs = union(refs, f.narrowed(f.inSpace(space, q.name), q))
-		}
-		refs = slices.DeleteFunc(slices.Clone(refs), func(r ref) bool { return r.Entity == q.hidden })
+		refs := slices.DeleteFunc(slices.Clone(f.inLevel(l, q, at)), func(r ref) bool { return r.Entity == q.hidden })
 		if l.class == nil || at.owner.function() == nil {
 			refs, later = splitAt(refs, later, at, l.class != nil)
 		}
@@ -312,6 +167,19 @@ func (f *File) lookup(q query, at place) []ref {
 		later[i].guessed = true
 	}
 	return later
+}
+
+func (f *File) inLevel(l level, q query, at place) (refs []ref) {
+	switch {
+	case l.locals != nil:
+		return q.wanted.filter(f.inBlock(l.locals, q.name, at))
+	case l.class != nil:
+		return f.narrowed(f.member(l.class, q.name, true), q)
+	}
+	for _, space := range l.spaces.declaring(f.declarationsOf(q.name)) {
+		refs = union(refs, f.narrowed(f.inSpace(space, q.name), q))
+	}
+	return refs
 }
 
 // splitAt sets aside the declarations that come after a place in the same stream, which only a last resort may use.

@@ -99,27 +99,20 @@ func shapeHash(t *Type) uint64 {
 
 // declaredAs returns the declarations of a name that belong to a scope, wherever they are written.
 func (f *File) declaredAs(key homeName) (found []*Entity) {
-	class := key.entity
-	if class != nil {
-		for _, d := range class.memberIndex().byName[key.name] {
-			if !d.Flags.Has(summary.Friend) {
-				found = append(found, f.entity(d))
-			}
+	all := f.declarationsOf(key.name)
+	inside, outside := all.bySpace[key.space], all.qualified
+	if class := key.entity; class != nil {
+		inside, outside = class.memberIndex().byName[key.name], all.byQualifier[class.decl.Name]
+	}
+	for _, d := range inside {
+		if key.entity != nil && !d.Flags.Has(summary.Friend) || key.entity == nil && !d.Qualified() && f.entity(d).home() == key.home {
+			found = append(found, f.entity(d))
 		}
 	}
-	for _, outline := range f.translation.Outlines {
-		for _, d := range outline.Named[key.name] {
-			if d.Qualified() && d.Kind < summary.Using && (class == nil || mayQualify(d, class)) || !d.Qualified() && class == nil {
-				if other := f.entity(d); other.home() == key.home {
-					found = append(found, other)
-				}
-			}
+	for _, d := range outside {
+		if f.entity(d).home() == key.home {
+			found = append(found, f.entity(d))
 		}
 	}
 	return found
-}
-
-// mayQualify rules out most definitions of other classes' members without resolving their qualifiers.
-func mayQualify(d *summary.Decl, class *Entity) bool {
-	return slices.ContainsFunc(d.Source.Tokens[d.QualifierAt:d.NameAt], func(t preproc.Token) bool { return t.Sym == class.decl.Name })
 }

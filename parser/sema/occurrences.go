@@ -29,6 +29,8 @@ type Search struct {
 	Workspace bool
 	// Rival is another name to look out for, or "".
 	Rival string
+	// UntilDoubt ends the search with the first unit that has a use that is not Exact.
+	UntilDoubt bool
 }
 
 // search is one entity as other Files can recognise it, and what has been found of it.
@@ -47,6 +49,7 @@ type search struct {
 	verdicts map[*Entity]bool
 	detached map[*Entity]*Entity
 	found    []Occurrence
+	doubted  bool
 }
 
 // Occurrences finds an entity's uses, in order and one for each place.
@@ -62,6 +65,9 @@ func (e *Entity) Occurrences(ctx context.Context, how Search) ([]Occurrence, err
 	}
 	s.searchUnit(ctx, f)
 	for file, err := range openAhead(ctx, f.Snapshot, others, s.isPending) {
+		if s.UntilDoubt && s.doubted {
+			break
+		}
 		// A file that was deleted since the scan has no uses left.
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return nil, err
@@ -153,6 +159,7 @@ func (s *search) searchText(ctx context.Context, file *File, path string, doubts
 }
 
 func (s *search) add(path string, use Use) {
+	s.doubted = s.doubted || use.Certainty != Exact
 	in := use.in.function()
 	if in == use.Entity && use.Declares {
 		in = nil

@@ -24,7 +24,7 @@ func (f *File) NodeAt(offset int) *syntax.Node {
 	if at.owner == nil || at.owner.Kind == summary.Namespace {
 		return nil
 	}
-	node := at.owner.tree().At(at.pos)
+	node := at.owner.nodeAt(at.pos)
 	for node.Parent != nil && node.Span().Start > offset {
 		node = node.Parent
 	}
@@ -105,7 +105,7 @@ func (f *File) localTypeAt(function *Entity, pos int) *Entity {
 		last := sort.Search(len(b.entities), func(i int) bool { return b.entities[i].decl.Start > pos }) - 1
 		for ; last >= 0; last-- {
 			e := b.entities[last]
-			if e.decl.Parent == nil && e.decl.End <= pos {
+			if e.decl.Parent == nil && (e.decl.End <= pos || e.decl.Class == nil) {
 				break
 			}
 			if e.decl.BodyAt > 0 && !e.Kind.IsFunction() && pos >= int(e.decl.NameAt) && pos < e.decl.Source.SkipGroup(int(e.decl.BodyAt)) {

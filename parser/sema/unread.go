@@ -13,7 +13,7 @@ import (
 func (f *File) resolveUnread(use *Use, w *writtenText, i int) bool {
 	raw := w.tokens()
 	directive, hash := w.directiveAt(use.Start)
-	if directive != "" && (raw.At(i-1) == '#' && raw.Tokens[i-1].Pos() == hash || use.Name == "defined" || directive == "include" || directive == "error" || directive == "warning") {
+	if directive != "" && (i == hash+1 || use.Name == "defined" || directive == "include" || directive == "error" || directive == "warning") {
 		return false
 	}
 	if directive == "define" && f.macroParameter(use, w, i, hash) {
@@ -21,7 +21,7 @@ func (f *File) resolveUnread(use *Use, w *writtenText, i int) bool {
 	}
 	if macro := f.macroNamed(raw.At(i), w, use.Start, directive != ""); macro != nil {
 		use.Entity, use.Certainty = f.macroEntity(macro), Exact
-		use.Declares = directive == "define" && raw.At(i-2) == '#'
+		use.Declares = directive == "define" && i == hash+2
 		return true
 	}
 	if directive != "" && directive != "define" && (directive != "pragma" || raw.At(i-1).String() != "unroll") {
@@ -39,7 +39,7 @@ func (f *File) resolveUnread(use *Use, w *writtenText, i int) bool {
 
 // macroParameter resolves a name that is a parameter of the macro being defined.
 func (f *File) macroParameter(use *Use, w *writtenText, i, hash int) bool {
-	raw, name := w.tokens(), macroNameAt(w, i, hash)
+	raw, name := w.tokens(), hash+2
 	if raw.At(name+1) != '(' || raw.Tokens[name+1].Spaced() || i <= name {
 		return false
 	}
@@ -52,14 +52,6 @@ func (f *File) macroParameter(use *Use, w *writtenText, i, hash int) bool {
 		}
 	}
 	return false
-}
-
-// macroNameAt returns the token that names the macro whose definition holds a token.
-func macroNameAt(w *writtenText, i, hash int) int {
-	for w.tokens().Tokens[i].Pos() > hash {
-		i--
-	}
-	return i + 2
 }
 
 // macroNamed returns the macro of a name that is in force at an offset. For a directive, one defined later will do.
@@ -88,12 +80,12 @@ func (f *File) macroNamed(name preproc.Sym, w *writtenText, offset int, anywhere
 // resolveByExpansion resolves a name in a macro's body by what it means where the main file uses the macro.
 // It stays Likely, since another use may mean something else.
 func (f *File) resolveByExpansion(use *Use, w *writtenText, i, hash int) {
-	name := w.tokens().Tokens[min(i, macroNameAt(w, i, hash))]
-	first := slices.IndexFunc(f.MacroUses, func(m preproc.MacroUse) bool { return m.Macro.Path == w.path && m.Macro.Start == name.Pos() })
-	if first < 0 {
+	name := w.tokens().Tokens[min(i, hash+2)]
+	first, used := f.firstUse(source.Location{Path: w.path, Span: source.Span{Start: name.Pos(), End: name.End()}})
+	if !used {
 		return
 	}
-	extent, s := f.MacroUses[first].Extent, f.own.Source
+	extent, s := first.Extent, f.own.Source
 	for token := f.written(f.Path).tokenAt(extent.Start); token < len(s.Tokens) && s.Tokens[token].Pos() < extent.End; token++ {
 		if t := s.Tokens[token]; t.Expanded() && t.Sym == w.tokens().At(i) {
 			expanded := Use{}
@@ -103,6 +95,18 @@ func (f *File) resolveByExpansion(use *Use, w *writtenText, i, hash int) {
 			return
 		}
 	}
+}
+
+// firstUse returns where the main file first uses the macro whose name is defined at a place.
+func (f *File) firstUse(macro source.Location) (preproc.MacroUse, bool) {
+	if f.firstUses == nil {
+		f.firstUses = map[source.Location]preproc.MacroUse{}
+		for _, use := range slices.Backward(f.MacroUses) {
+			f.firstUses[use.Macro.Location] = use
+		}
+	}
+	use, used := f.firstUses[macro]
+	return use, used
 }
 
 // guess offers the nearest declarations of an unresolved name in the workspace.

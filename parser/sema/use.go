@@ -4,7 +4,6 @@ import (
 	"context"
 	"iter"
 	"slices"
-	"sort"
 
 	"cudalens/parser/preproc"
 	"cudalens/parser/summary"
@@ -39,7 +38,7 @@ func (f *File) UseAt(offset int) (Use, bool) {
 		return Use{}, false
 	}
 	raw := w.tokens()
-	i := sort.Search(len(raw.Tokens), func(i int) bool { return raw.Tokens[i].Pos() > offset }) - 1
+	i := w.rawFrom(offset+1) - 1
 	if i > 0 && !raw.At(i).IsWord() && raw.Tokens[i-1].End() == offset {
 		i--
 	}
@@ -61,8 +60,7 @@ func (f *File) Uses(ctx context.Context, within source.Span) iter.Seq[Use] {
 			return
 		}
 		tokens := w.raw.Tokens
-		first := sort.Search(len(tokens), func(i int) bool { return tokens[i].Pos() >= within.Start })
-		for i := first; i < len(tokens) && tokens[i].Pos() < within.End; i++ {
+		for i := w.rawFrom(within.Start); i < len(tokens) && tokens[i].Pos() < within.End; i++ {
 			if use, ok := f.lockedUse(w, i); ok && (ctx.Err() != nil || !yield(use)) {
 				return
 			}
@@ -134,7 +132,7 @@ func (f *File) resolveKept(use *Use, outline *summary.Outline, token int) {
 		return
 	}
 	if at.owner.Kind != summary.Namespace {
-		use.Node = at.owner.tree().At(token)
+		use.Node = at.owner.nodeAt(token)
 	}
 	if declared := f.declaredAt(at); declared != nil {
 		use.Entity, use.Certainty, use.Declares = declared, Exact, true
@@ -153,15 +151,22 @@ func (f *File) labelAt(at place) *Entity {
 	d := at.owner.decl
 	isLabel := func(i int) bool {
 		before := d.Source.At(i - 1)
-		return d.Source.At(i) == d.Source.At(at.pos) && d.Source.At(i+1) == ':' && (before == ';' || before == '{' || before == '}')
+		return d.Source.At(i+1) == ':' && (before == ';' || before == '{' || before == '}')
 	}
 	if !at.owner.Kind.IsFunction() || d.Source.At(at.pos-1) != gotoKeyword && !isLabel(at.pos) {
 		return nil
 	}
-	for i := int(d.BodyAt); i < d.End && i > 0; i++ {
-		if isLabel(i) {
-			return f.symbolEntity(summary.Symbol{Name: d.Source.At(i).String(), Kind: summary.Label, Flags: summary.Definition, Location: d.Source.Location(i, i+1)})
+	facts := at.owner.known()
+	if facts.labels == nil {
+		facts.labels = map[preproc.Sym]int{}
+		for i := d.End - 1; i > int(d.BodyAt) && d.BodyAt > 0; i-- {
+			if isLabel(i) {
+				facts.labels[d.Source.At(i)] = i
+			}
 		}
+	}
+	if i, found := facts.labels[d.Source.At(at.pos)]; found {
+		return f.symbolEntity(summary.Symbol{Name: d.Source.At(i).String(), Kind: summary.Label, Flags: summary.Definition, Location: d.Source.Location(i, i+1)})
 	}
 	return nil
 }
@@ -246,10 +251,12 @@ func (at place) initializesMember() bool {
 	if at.owner == nil || at.owner.Kind != summary.Constructor || at.pos >= int(at.owner.decl.BodyAt) {
 		return false
 	}
-	d := at.owner.decl
-	i := signatureEnd(d)
-	for i < at.pos {
-		i = max(d.Source.Skip(i), d.Source.SkipName(i))
+	d, facts := at.owner.decl, at.owner.known()
+	if facts.initializerStarts == nil {
+		facts.initializerStarts = map[int]bool{}
+		for i := signatureEnd(d); i < int(d.BodyAt); i = max(d.Source.Skip(i), d.Source.SkipName(i)) {
+			facts.initializerStarts[i] = d.Source.At(i-1) == ':' || d.Source.At(i-1) == ','
+		}
 	}
-	return i == at.pos && (d.Source.At(i-1) == ':' || d.Source.At(i-1) == ',')
+	return facts.initializerStarts[at.pos]
 }

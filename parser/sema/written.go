@@ -1,7 +1,6 @@
 package sema
 
 import (
-	"bytes"
 	"cmp"
 	"iter"
 	"slices"
@@ -25,7 +24,8 @@ type writtenText struct {
 	kept []int32
 	raw  *syntax.Source
 	// excesses are the ranges of raw that pass a limit, where no name is resolved.
-	excesses []syntax.Excess
+	excesses   []syntax.Excess
+	directives []preproc.Directive
 	// macros has the definitions, latest first, of each name in the text.
 	macros map[preproc.Sym][]*preproc.Macro
 }
@@ -136,20 +136,20 @@ func (f *File) placeIn(w *writtenText, offset int) place {
 	return at
 }
 
-// directiveAt returns the name of the directive whose lines hold an offset and the offset of its "#", or "".
+// directiveAt returns the name of the directive whose lines hold an offset and the index of its "#" among the raw tokens, or "".
 func (w *writtenText) directiveAt(offset int) (name string, hash int) {
-	const farthest = 1 << 16
-	floor := max(0, offset-farthest)
-	start := floor + bytes.LastIndexByte(w.text[floor:offset], '\n') + 1
-	for start > floor && bytes.HasSuffix(bytes.TrimRight(w.text[floor:start-1], " \r"), []byte(`\`)) {
-		start = floor + bytes.LastIndexByte(w.text[floor:start-1], '\n') + 1
+	if w.directives == nil {
+		w.directives = slices.AppendSeq([]preproc.Directive{}, preproc.Directives(w.text))
 	}
-	line := bytes.TrimLeft(w.text[start:], " \t\uFEFF")
-	if len(line) == 0 || line[0] != '#' {
+	i := sort.Search(len(w.directives), func(i int) bool { return w.directives[i].End > offset })
+	if i == len(w.directives) || w.directives[i].Start > offset {
 		return "", 0
 	}
-	for word := range preproc.Words(line) {
-		return string(word), len(w.text) - len(line)
-	}
-	return "", 0
+	return w.directives[i].Name, w.rawFrom(w.directives[i].Start)
+}
+
+// rawFrom returns the index of the first raw token that starts at or after an offset.
+func (w *writtenText) rawFrom(offset int) int {
+	tokens := w.tokens().Tokens
+	return sort.Search(len(tokens), func(i int) bool { return tokens[i].Pos() >= offset })
 }

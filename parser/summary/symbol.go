@@ -79,12 +79,12 @@ func Summarize(path string, text []byte) *File {
 	}
 	f.addSymbols(Of(&result.Stream).Decls, "")
 	f.Symbols = slices.Clone(f.Symbols)
-	for directive, rest := range preproc.Directives(text) {
-		switch directive {
+	for d := range preproc.Directives(text) {
+		switch d.Name {
 		case "include", "include_next", "import":
-			f.addInclude(string(rest))
+			f.addInclude(string(d.Rest))
 		case "define":
-			f.Macros = append(f.Macros, MacroWords{Name: firstWord(rest), Body: wordsOf(rest), Pastes: bytes.Contains(rest, []byte("##"))})
+			f.Macros = append(f.Macros, MacroWords{Name: firstWord(d.Rest), Body: wordsOf(d.Rest), Pastes: bytes.Contains(d.Rest, []byte("##"))})
 		}
 	}
 	return f
