@@ -12,12 +12,12 @@ import (
 
 	"cudalens/lsp/diagnose"
 	"cudalens/lsp/workspace"
-	"cudalens/parser/lint"
 	"cudalens/shared/bug"
 	"cudalens/shared/config"
 	"cudalens/shared/finding"
 	"cudalens/shared/source"
 	"cudalens/toolchain/build"
+	"cudalens/toolchain/nvcc"
 )
 
 // file is one file to check, in its project.
@@ -95,10 +95,9 @@ func (f file) check(ctx context.Context, compile bool) (findings []finding.Findi
 		message := fmt.Sprintf("Not checked: %v. Correct that, or list the file under the exclude setting.", err)
 		return []finding.Finding{{Place: finding.Place{File: f.path, Line: 1, Column: 1}, Severity: finding.Warning, Code: "unreadable-file", Message: message}}, nil
 	}
-	findings = diagnose.File(ctx, document)
-	if !compile || source.KindOf(f.path) != source.CUDASource {
-		return findings, nil
+	var compiled nvcc.Result
+	if compile && source.KindOf(f.path) == source.CUDASource {
+		compiled, err = f.project.Build().Compile(ctx, f.path, document.Index.IncludeDirs(f.path)...)
 	}
-	result, err := f.project.Build().Compile(ctx, f.path, document.Index.IncludeDirs(f.path)...)
-	return append(findings, lint.Unsilenced(document.Text, f.project.Settings.Apply(result.Findings))...), err
+	return diagnose.File(ctx, document, compiled.Findings...), err
 }

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 
@@ -91,12 +90,4 @@ func (s *Settings) resolvePaths() {
 	for built, local := range s.SourceFileMap {
 		s.SourceFileMap[built] = source.Resolve(s.Root, local)
 	}
-}
-
-func userFile(name string) string {
-	base, err := os.UserConfigDir()
-	if err != nil {
-		return ""
-	}
-	return filepath.Join(base, "cudalens", name)
 }

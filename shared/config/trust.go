@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -43,11 +42,7 @@ func SetTrusted(dir string, trust bool) error {
 	if err != nil {
 		return err
 	}
-	path := userFile(trustFileName)
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return err
-	}
-	return os.WriteFile(path, append(text, '\n'), 0o600)
+	return writeUserFile(trustFileName, append(text, '\n'))
 }
 
 func readTrust() (trustFile, error) {

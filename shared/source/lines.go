@@ -128,6 +128,14 @@ func (l *Lines) Offset(line, column int, encoding Encoding) int {
 		return min(span.Start+max(0, column), span.End)
 	}
 	offset := span.Start
+	if column > markGap {
+		// Count on from the last mark before the wanted column.
+		marks, wanted := l.marks(), l.unitsBefore(span.Start, encoding)+min(column, len(l.text))
+		last := marks[sort.Search(len(marks), func(i int) bool { return marks[i][encoding] > wanted })-1]
+		if last[UTF8] > span.Start {
+			offset, column = min(last[UTF8], span.End), wanted-last[encoding]
+		}
+	}
 	for column > 0 && offset < span.End {
 		character, size := utf8.DecodeRune(l.text[offset:span.End])
 		column -= encoding.width(character)

@@ -45,6 +45,9 @@ func TestColumnsFarIntoALine(t *testing.T) {
 		if line, column := lines.Position(3+4000*5, encoding); line != 1 || column != want {
 			t.Errorf("encoding %d: got %d:%d, want 1:%d", encoding, line, column, want)
 		}
+		if offset, past := lines.Offset(1, want, encoding), lines.Offset(0, want, encoding); offset != 3+4000*5 || past != 2 {
+			t.Errorf("encoding %d: got offset %d, and %d past the end of a short line", encoding, offset, past)
+		}
 	}
 }
 

@@ -11,7 +11,7 @@ import (
 func TestGeneratedFlagsPage(t *testing.T) {
 	const heading = "\n## Findings\n"
 	introduction, _, _ := strings.Cut(tooltest.Read(t, tooltest.Root+"/docs/flags.md"), heading)
-	page := introduction + heading + "\n<!-- From here on, generated from toolchain/nvcc/codes.go by `make generate`. -->\n\n" +
+	page := introduction + heading + "\n<!-- From here on, generated from the code by `make generate`. -->\n\n" +
 		"The `rules` [setting](settings.md) changes a code's severity or turns it off.\n\n| Code | Usually | Meaning |\n|---|---|---|\n"
 	for _, code := range Codes {
 		page += fmt.Sprintf("| [`%s`](#%[1]s) | %s | %s |\n", code.Name, code.Severity, code.Summary)

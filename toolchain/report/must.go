@@ -7,6 +7,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"cudalens/shared/source"
 )
 
 var plainWord = regexp.MustCompile(`^[\pL\pN_./=:,+@-]+$`)
@@ -20,7 +22,7 @@ func mustJob(command []string, launch *Launch, dir string) (job, error) {
 	// Relative paths keep the project's own path, which may be anything, away from mustrun's shell.
 	dir, _ = filepath.Rel(launch.Cwd, dir)
 	program := launch.Program
-	if relative, err := filepath.Rel(launch.Cwd, program); err == nil && filepath.IsLocal(relative) {
+	if relative := source.Relative(launch.Cwd, program); relative != program {
 		program = "./" + relative
 	}
 	options := []string{"--must:output", "json", "--must:stacktrace", "backward", "--must:output-dir", dir, "--must:temp", dir + "/temp"}

@@ -56,8 +56,8 @@ func reportsIn(dir string) []string {
 	entries, _ := os.ReadDir(dir)
 	var files []string
 	for _, entry := range entries {
-		if entry.Type().IsRegular() {
-			files = append(files, filepath.Join(dir, entry.Name()))
+		if path := filepath.Join(dir, entry.Name()); isRegular(path) {
+			files = append(files, path)
 		}
 	}
 	slices.SortStableFunc(files, func(a, b string) int { return cmp.Compare(rankInName(a, 0), rankInName(b, 0)) })

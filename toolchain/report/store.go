@@ -13,7 +13,6 @@ import (
 	"slices"
 	"strings"
 
-	"cudalens/shared/cache"
 	"cudalens/shared/config"
 	"cudalens/shared/finding"
 	"cudalens/shared/source"
@@ -63,18 +62,17 @@ func (r *Record) save(name string) error {
 	if err := finding.WriteJSON(&text, r); err != nil {
 		return err
 	}
-	cache.Put(authorship(r.Root, text.Bytes()), []byte("made here"))
+	final := runsDir + "/" + name + ".json"
+	if r.Launch != nil {
+		// Without the mark, the editor only has to ask for the program.
+		_ = config.MarkOwn(filepath.Join(r.Root, final), text.Bytes())
+	}
 	partial := fmt.Sprintf("%s/.%s.%d", runsDir, name, os.Getpid())
 	defer func() { _ = project.Remove(partial) }()
 	if err := project.WriteFile(partial, text.Bytes(), 0o644); err != nil {
 		return err
 	}
-	return project.Rename(partial, runsDir+"/"+name+".json")
-}
-
-// authorship keys a mark on the user's side that says a record was written by this user, which a checkout cannot bring along.
-func authorship(root string, record []byte) cache.Key {
-	return cache.KeyOf("run", []byte(root), record)
+	return project.Rename(partial, final)
 }
 
 func storedRuns(root string) []fs.FileInfo {
@@ -106,7 +104,7 @@ func Load(settings config.Settings) (Runs, error) {
 	var failures []error
 	for _, file := range storedRuns(settings.Root) {
 		path := filepath.Join(settings.Root, runsDir, file.Name())
-		record, err := load(settings, path, file.Size())
+		record, err := load(settings, path)
 		if err != nil {
 			failures = append(failures, fmt.Errorf("the stored run %s is ignored: %w; run the tool again, or clear the runs", path, err))
 			continue
@@ -116,16 +114,13 @@ func Load(settings config.Settings) (Runs, error) {
 	return runs, errors.Join(failures...)
 }
 
-func load(settings config.Settings, path string, size int64) (*Record, error) {
-	if size > maxRecordSize {
-		return nil, fmt.Errorf("it is larger than %d MiB", maxRecordSize>>20)
-	}
-	text, err := os.ReadFile(path)
+func load(settings config.Settings, path string) (*Record, error) {
+	text, err := source.ReadUpTo(path, maxRecordSize)
 	if err != nil {
 		return nil, err
 	}
 	var record Record
-	err = json.Unmarshal(source.TrimBOM(text), &record)
+	err = json.Unmarshal(text, &record)
 	switch {
 	case record.Version > FormatVersion:
 		return nil, fmt.Errorf("its format version %d needs a newer cudalens", record.Version)
@@ -134,7 +129,7 @@ func load(settings config.Settings, path string, size int64) (*Record, error) {
 	case record.Version < 1:
 		return nil, errors.New("it has no format version")
 	}
-	if _, ours := cache.Get(authorship(settings.Root, text)); !ours && !settings.Trusted {
+	if !settings.Trusted && !config.IsOwn(path, text) {
 		record.Launch = nil
 	}
 	record.moveTo(settings.Root)
