@@ -107,6 +107,20 @@ func (w *watcher) isFolder(path string) bool {
 	return parentKnown && err == nil && info.IsDir() && !source.Skipped(path)
 }
 
+// folderStamp stands for any folder: what is in it has events of its own.
+var folderStamp = source.Stamp{Size: -1}
+
+func followedStamp(path string) source.Stamp {
+	switch info, err := os.Stat(path); {
+	case err != nil:
+		return source.Stamp{}
+	case info.IsDir():
+		return folderStamp
+	default:
+		return source.StampFrom(info)
+	}
+}
+
 // follow adds to the list of single paths.
 func (w *watcher) follow(paths []string) {
 	w.mu.Lock()
@@ -114,7 +128,7 @@ func (w *watcher) follow(paths []string) {
 	for _, path := range paths {
 		if _, known := w.followed[path]; !known {
 			w.watchNearest(path)
-			w.followed[path] = source.StampOf(path)
+			w.followed[path] = followedStamp(path)
 		}
 	}
 }
@@ -164,8 +178,8 @@ func (w *watcher) changedFollowed(rewatch bool) (changed []string) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	for path, before := range w.followed {
-		now := source.StampOf(path)
-		if rewatch || now != before || now == (source.Stamp{}) {
+		now := followedStamp(path)
+		if rewatch || now != before || now == (source.Stamp{}) || now == folderStamp {
 			w.watchNearest(path)
 		}
 		if now != before {
