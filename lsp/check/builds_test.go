@@ -76,6 +76,14 @@ func TestALinkedBuildFileIsReadFromItsLinksFolder(t *testing.T) {
 	}
 }
 
+func TestALinkedSourceHasTheFlagsOfItsLinksProject(t *testing.T) {
+	dir := tooltest.Project(t, map[string]string{"project/Makefile": "k: k.cu\n\tnvcc -g -G -DN=2048 k.cu\n", "elsewhere/é k.cu": strings.Replace(tooLarge, "2048", "N", 1)})
+	tooltest.Must(t, os.Symlink("../elsewhere/é k.cu", dir+"/project/k.cu"))
+	for _, path := range []string{"project", "project/k.cu"} {
+		expectSame(t, check(t, dir, path), []string{"é k.cu:3 block-too-large"})
+	}
+}
+
 // expectCauses checks a folder of projects. Each key is FILE:LINE, and each value the file's text and what a finding on that line must say.
 func expectCauses(t *testing.T, dir string, cases map[string][2]string) []finding.Finding {
 	t.Helper()

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"path/filepath"
 	"runtime"
 	"slices"
 	"sync"
@@ -31,10 +32,16 @@ func collect(ctx context.Context, paths []string) ([]file, error) {
 	var files []file
 	projects, seen := map[string]*workspace.Snapshot{}, map[string]bool{}
 	for _, given := range paths {
-		path, root := source.Canonical(given), config.Root(given)
-		info, err := os.Stat(path)
+		info, err := os.Stat(given)
 		if err != nil {
 			return nil, fmt.Errorf("cannot check %s (%w); name a file or folder that exists", given, err)
+		}
+		// A link to a file belongs to the project that holds the link.
+		root := config.Root(filepath.Dir(given))
+		if info.IsDir() {
+			root = config.Root(given)
+		} else if source.KindOf(given) == source.Other && !build.IsBuildFile(given) {
+			return nil, fmt.Errorf("%s is not a CUDA, C++ or build file; for a built program, use cudalens inspect", given)
 		}
 		if projects[root] == nil {
 			settings, err := config.Load(root, nil)
@@ -43,20 +50,22 @@ func collect(ctx context.Context, paths []string) ([]file, error) {
 			}
 			projects[root] = workspace.Load(ctx, settings)
 		}
-		project, candidates := projects[root], []string{path}
+		candidates := []string{given}
 		if info.IsDir() {
-			candidates = slices.Concat(project.Sources(), project.Build().BuildFiles())
-		} else if source.KindOf(path) == source.Other && !build.IsBuildFile(path) {
-			return nil, fmt.Errorf("%s is not a CUDA, C++ or build file; for a built program, use cudalens inspect", given)
+			candidates = filesBelow(projects[root], source.Canonical(given))
 		}
 		for _, candidate := range candidates {
-			if source.Within(path, candidate) && !seen[candidate] {
-				seen[candidate] = true
-				files = append(files, file{project, candidate})
+			if path := source.Canonical(candidate); !seen[path] {
+				seen[path] = true
+				files = append(files, file{projects[root], path})
 			}
 		}
 	}
 	return files, nil
+}
+
+func filesBelow(project *workspace.Snapshot, dir string) []string {
+	return slices.DeleteFunc(slices.Concat(project.Sources(), project.Build().BuildFiles()), func(path string) bool { return !source.Within(dir, path) })
 }
 
 func checkAll(ctx context.Context, files []file, compile bool, progress func(done, total int)) ([]finding.Finding, error) {

@@ -58,7 +58,7 @@ func (n *ncuCSV) read(l line) {
 func (n *ncuCSV) readLaunch(row []string) {
 	cell := func(title string) string { return n.header.cell(row, title) }
 	if cell("kernel name") == "" {
-		if n.units == nil && n.current == nil && len(row) > 1 && cell("id") == "" {
+		if n.current == nil && len(row) > 1 && cell("id") == "" {
 			n.units = row
 		}
 		return
@@ -68,22 +68,24 @@ func (n *ncuCSV) readLaunch(row []string) {
 	}
 	if n.units != nil {
 		for metric := range ncuMetrics {
-			n.current.measure(metric, n.header.cell(n.units, metric), n.padded(cell(metric)))
+			n.measure(metric, n.header.cell(n.units, metric), cell(metric))
 		}
 	}
-	n.current.measure(cell("metric name"), cell("metric unit"), n.padded(cell("metric value")))
+	n.measure(cell("metric name"), cell("metric unit"), cell("metric value"))
 	if text := cell("rule description"); text != "" {
 		speedup, _ := decimal(strings.Replace(cell("estimated speedup"), n.header.decimalMark(), ".", 1))
 		n.current.advise(Advice{text, speedup, cell("estimated speedup type") == "local", cell("rule type") != "INF"})
 	}
 }
 
-// padded gives a fraction back a zero that a spreadsheet dropped, so that three digits are not taken for thousands.
-func (n *ncuCSV) padded(number string) string {
-	if at := strings.LastIndex(number, n.header.decimalMark()); !n.header.quoted && at >= 0 && at == strings.LastIndexAny(number, ".,") && len(number)-at == 4 {
-		return number + "0"
+// measure gives a fraction back a zero that a spreadsheet dropped, so that three digits are not taken for thousands.
+// Nanoseconds have no fraction.
+func (n *ncuCSV) measure(metric, unit, number string) {
+	at := strings.LastIndexAny(number, ".,")
+	if !n.header.quoted && at >= 0 && len(number)-at == 4 && number[at:at+1] == n.header.decimalMark() && nanosecondsIn[unit] != 1 {
+		number += "0"
 	}
-	return number
+	n.current.measure(metric, unit, number)
 }
 
 func (r *Report) sampled(function string) *Samples {
