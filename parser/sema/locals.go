@@ -23,8 +23,7 @@ type block struct {
 // blocksAround yields the local scopes of an entity's own text that hold a token, innermost first.
 func (f *File) blocksAround(e *Entity, pos int) iter.Seq[*block] {
 	return func(yield func(*block) bool) {
-		d := e.decl
-		if d.OpenAt == 0 || pos <= int(d.OpenAt) || e.treeOwner() != e {
+		if !e.isPastName(pos) || e.treeOwner() != e {
 			return
 		}
 		if e.mayHaveLocalsAt(pos) {
@@ -38,6 +37,16 @@ func (f *File) blocksAround(e *Entity, pos int) iter.Seq[*block] {
 			yield(e.known().paramBlock)
 		}
 	}
+}
+
+// isPastName reports whether a token lies in an entity's parameters, body or initializer. The body of a macro whose
+// header is missing, such as "TEST(a, b) {...}", has no parameters before it.
+func (e *Entity) isPastName(pos int) bool {
+	start := e.decl.OpenAt
+	if start == 0 && e.Kind.IsFunction() {
+		start = e.decl.BodyAt
+	}
+	return start > 0 && pos > int(start)
 }
 
 // mayHaveLocalsAt spares the parser the many declarations in which only a signature or a plain initializer is read.

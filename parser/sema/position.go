@@ -55,7 +55,7 @@ func (f *File) SpaceAt(offset int) summary.Flags {
 
 // lambdaSpace returns the execution space written on the innermost lambda around a place that has one.
 func (f *File) lambdaSpace(at place) summary.Flags {
-	if d := at.owner.decl; d.OpenAt == 0 || at.pos <= int(d.OpenAt) || !at.owner.mayHaveLocalsAt(at.pos) {
+	if !at.owner.isPastName(at.pos) || !at.owner.mayHaveLocalsAt(at.pos) {
 		return 0
 	}
 	for node := at.owner.tree().At(at.pos).Enclosing("lambda_expression"); node != nil; node = node.Enclosing("lambda_expression") {
