@@ -2,7 +2,6 @@ package launch
 
 import (
 	"encoding/json"
-	"reflect"
 )
 
 // Launchers are the settings that put something between the editor and the session. Their own packages read them.
@@ -32,5 +31,3 @@ type Remote struct {
 	Files        []string `json:"files,omitempty" doc:"More files, folders or patterns to copy."`
 	CudalensPath string   `json:"cudalensPath,omitempty" doc:"A cudalens that is installed there. By default this one is copied."`
 }
-
-func init() { settingTypes = append(settingTypes, reflect.TypeFor[Launchers]()) }

@@ -8,15 +8,10 @@ import (
 
 // Schema returns the JSON Schema properties of a "launch" or "attach" configuration.
 func Schema(request string) map[string]any {
-	all := map[string]any{}
-	for _, settings := range settingTypes {
-		maps.Copy(all, properties(settings, request))
-	}
+	all := properties(reflect.TypeFor[Config](), request)
+	maps.Copy(all, properties(reflect.TypeFor[Launchers](), request))
 	return all
 }
-
-// settingTypes are the structs whose tagged fields are settings. A part of the adapter with its own adds it here.
-var settingTypes = []reflect.Type{reflect.TypeFor[Config]()}
 
 func choices(setting string) []string {
 	allowed, _ := Schema("launch")[setting].(map[string]any)["enum"].([]string)
@@ -46,9 +41,11 @@ func describe(t reflect.Type) map[string]any {
 		return map[string]any{"type": []string{"array", "string"}, "items": map[string]any{"type": "string"}}
 	case reflect.TypeFor[ProcessID](), reflect.TypeFor[Port]():
 		return map[string]any{"type": []string{"integer", "string"}}
+	case reflect.TypeFor[Ranks]():
+		return map[string]any{"type": []string{"array", "integer", "string"}, "items": map[string]any{"type": []string{"integer", "string"}}}
 	case reflect.TypeFor[*string]():
 		return map[string]any{"type": []string{"string", "null"}}
-	case reflect.TypeFor[Command](), reflect.TypeFor[Target]():
+	case reflect.TypeFor[Command](), reflect.TypeFor[Target](), reflect.TypeFor[Child](), reflect.TypeFor[Remote]():
 		return map[string]any{"type": []string{"string", "object"}, "properties": properties(t, "")}
 	}
 	switch t.Kind() {

@@ -39,9 +39,7 @@ func writeRows(page *strings.Builder, prefix string, settings map[string]any, re
 
 func TestGeneratedSettingsPage(t *testing.T) {
 	var page strings.Builder
-	page.WriteString(`# Debug settings
-
-<!-- Generated from dap/launch by make generate. -->
+	page.WriteString("<!-- Generated from the code by `make generate`. -->\n" + `# Debug settings
 
 A debug configuration has the type ` + "`cudalens` and the request `launch` or `attach`" + `. Settings that are not listed are ignored.
 [Debugging](debugging.md) has examples.

@@ -3,19 +3,11 @@
 package wire
 
 import (
-	"bufio"
 	"encoding/json"
 	"errors"
-	"fmt"
-	"io"
-	"net/textproto"
-	"strconv"
 
 	"cudalens/shared/bug"
 )
-
-// MaxMessageSize is the largest message that is read.
-const MaxMessageSize = 256 << 20
 
 // The types of message.
 const (
@@ -99,21 +91,4 @@ func encode(value any) json.RawMessage {
 		bug.Reportf("a DAP message cannot be encoded: %v", err)
 	}
 	return text
-}
-
-// ReadFrame returns the content of the next message. go-dap's reader stops at 4 MiB, which a relayed listing can pass.
-func ReadFrame(in *bufio.Reader) ([]byte, error) {
-	header, err := textproto.NewReader(in).ReadMIMEHeader()
-	if err != nil {
-		return nil, err
-	}
-	size, err := strconv.ParseInt(header.Get("Content-Length"), 10, 64)
-	if err != nil || size < 0 || size > MaxMessageSize {
-		return nil, fmt.Errorf("a DAP message needs a Content-Length of at most %d MiB, not %q", MaxMessageSize>>20, header.Get("Content-Length"))
-	}
-	content, err := io.ReadAll(io.LimitReader(in, size))
-	if err == nil && int64(len(content)) < size {
-		err = io.ErrUnexpectedEOF
-	}
-	return content, err
 }
