@@ -89,3 +89,25 @@ func compare(b *testing.B, rounds, steps int, blocks, condition string) {
 func BenchmarkGPULaunchAndStep(b *testing.B) { compare(b, 5, 5, "8", "") }
 
 func BenchmarkGPUConditionOnALocal(b *testing.B) { compare(b, 3, 0, "256", "i == 25605") }
+
+// BenchmarkHostCondition times each miss of a host condition that the debugger tests, and of one that reads memory and so comes to us.
+func BenchmarkHostCondition(b *testing.B) {
+	const misses = 300
+	dir := tooltest.Project(b, map[string]string{"k.cu": `__global__ void touch() {}
+int main() {
+  touch<<<1, 1>>>(), cudaDeviceSynchronize();
+  for (int i = 0, *at = &i;; i++)
+    asm("nop");  // @loop
+}`})
+	c, file := daptest.Start(b), fixture(dir+"/k.cu")
+	c.Launch(settings{"program": file.path()})
+	c.Break(file.path(), file.at(b, "loop"))
+	c.Run()
+	c.Stopped()
+	for round, subject := range []string{"i", "*at"} {
+		c.Break(file.path(), file.when(b, "loop", fmt.Sprint(subject, " == ", (round+1)*misses)))
+		began := time.Now()
+		c.Step("continue")
+		b.ReportMetric(time.Since(began).Seconds()*1000/misses, []string{"debugger-ms", "cudalens-ms"}[round])
+	}
+}

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"strings"
 	"syscall"
 	"testing"
@@ -24,20 +23,6 @@ func processState(pid int) string {
 	return state
 }
 
-// debuggerOf finds the adapter's only child.
-func debuggerOf(t *testing.T, c *daptest.Client) int {
-	statuses, _ := filepath.Glob("/proc/[0-9]*/status")
-	for _, path := range statuses {
-		if status, _ := os.ReadFile(path); strings.Contains(string(status), fmt.Sprintf("\nPPid:\t%d\n", c.Process.Process.Pid)) {
-			var pid int
-			_, _ = fmt.Sscanf(path, "/proc/%d", &pid)
-			return pid
-		}
-	}
-	t.Fatal("the adapter has no child")
-	return 0
-}
-
 // expectGone polls, because these processes are not our children.
 func expectGone(t *testing.T, pids ...int) {
 	t.Helper()
@@ -53,9 +38,22 @@ func expectGone(t *testing.T, pids ...int) {
 	}
 }
 
+// expectEmpty polls, because the clean-up after a killed adapter is done by another process.
+func expectEmpty(t *testing.T, dir string) {
+	t.Helper()
+	deadline := time.Now().Add(daptest.Deadline)
+	for left, _ := os.ReadDir(dir); len(left) > 0; left, _ = os.ReadDir(dir) {
+		if time.Now().After(deadline) {
+			t.Fatalf("temporary files were left: %v", left)
+		}
+		time.Sleep(10 * time.Millisecond)
+	}
+}
+
 // victims is a session at some stage, with the processes that can be harmed. program is 0 before it starts.
 type victims struct {
 	*daptest.Client
+	family            daptest.Lineage
 	debugger, program int
 }
 
@@ -63,20 +61,48 @@ func reach(t *testing.T, stage, temporary string) victims {
 	tooltest.Need(t, "cuda-gdb")
 	cmd := daptest.Command(t)
 	cmd.Env = append(cmd.Env, "TMPDIR="+temporary)
-	v := victims{Client: daptest.Connect(t, cmd)}
-	v.Launch(settings{"program": hostCpp.build(t), "args": "spin"})
-	if v.debugger = debuggerOf(t, v.Client); stage == "configuring" {
+	v := victims{family: daptest.Mark(cmd), Client: daptest.Connect(t, cmd)}
+	ready := "spinning"
+	if strings.HasSuffix(stage, "in a kernel") {
+		v.Launch(settings{"program": launchesCu.build(t), "args": "wait"})
+		ready = "waiting"
+	} else {
+		v.Launch(settings{"program": hostCpp.build(t), "args": "spin"})
+	}
+	for pid, commandLine := range v.family.Living() {
+		if strings.Contains(commandLine, "--interpreter=mi") {
+			v.debugger = pid
+		}
+	}
+	if v.debugger == 0 {
+		t.Fatalf("none of %v is the debugger", v.family.Living())
+	}
+	if stage == "configuring" {
 		return v
 	}
 	v.Run()
 	v.program = daptest.Event[godap.ProcessEventBody](v.Client, "process").SystemProcessId
-	if v.AwaitOutput("spinning"); stage == "stopped" {
-		v.Step("pause")
+	if v.AwaitOutput(ready); strings.HasPrefix(stage, "running") {
+		return v
+	}
+	v.Step("pause")
+	if stage == "calling" {
+		v.Send("evaluate", settings{"expression": "(long)write(1, \"called\", 6) + (int)sleep(600)", "context": "repl"})
+		v.AwaitOutput("called")
 	}
 	return v
 }
 
 func TestNothingIsLeftBehind(t *testing.T) {
+	inflictEachFault(t, "configuring", "running", "stopped", "calling")
+}
+
+func TestNothingIsLeftBehindOnGPU(t *testing.T) {
+	tooltest.NeedGPU(t)
+	inflictEachFault(t, "running in a kernel", "stopped in a kernel")
+}
+
+func inflictEachFault(t *testing.T, stages ...string) {
 	signal := func(t *testing.T, pid int, signal syscall.Signal) { tooltest.Must(t, syscall.Kill(pid, signal)) }
 	ends := func(t *testing.T, v victims, words ...string) {
 		daptest.Event[any](v.Client, "terminated")
@@ -115,17 +141,15 @@ func TestNothingIsLeftBehind(t *testing.T) {
 		"adapter terminated": func(t *testing.T, v victims) { signal(t, v.Process.Process.Pid, syscall.SIGTERM) },
 		"adapter killed":     func(t *testing.T, v victims) { signal(t, v.Process.Process.Pid, syscall.SIGKILL) },
 	} {
-		for _, stage := range []string{"configuring", "running", "stopped"} {
+		for _, stage := range stages {
 			t.Run(fault+" while "+stage, func(t *testing.T) {
 				t.Parallel()
 				temporary := t.TempDir()
 				v := reach(t, stage, temporary)
 				inflict(t, v)
 				v.Close()
-				expectGone(t, v.debugger, v.program)
-				if left, _ := filepath.Glob(temporary + "/*/*"); len(left) > 0 && fault != "adapter killed" {
-					t.Errorf("temporary files were left: %v", left)
-				}
+				v.family.ExpectGone(t)
+				expectEmpty(t, temporary)
 			})
 		}
 	}
@@ -142,27 +166,35 @@ func TestDetachFromALaunchedProgram(t *testing.T) {
 	expectGone(t, v.program)
 }
 
+func TestDetachInAKernelOnGPU(t *testing.T) {
+	tooltest.NeedGPU(t)
+	t.Parallel()
+	done := t.TempDir() + "/done"
+	dir := tooltest.Project(t, map[string]string{"k.cu": `#include <cstdio>
+__managed__ int sum;
+__global__ void add() {
+  atomicAdd(&sum, 1);  // @add
+}
+int main(int, char **argv) {
+  add<<<4, 64>>>();
+  int status = cudaDeviceSynchronize();
+  fprintf(fopen(argv[1], "w"), "%d %d", status, sum);
+}`})
+	c, file := daptest.Start(t), fixture(dir+"/k.cu")
+	c.Launch(settings{"program": file.path(), "args": []string{done}})
+	c.Break(file.path(), file.at(t, "add"))
+	c.Run()
+	pid := daptest.Event[godap.ProcessEventBody](c, "process").SystemProcessId
+	c.Stopped()
+	c.Do("disconnect", settings{"terminateDebuggee": false})
+	expectGone(t, pid)
+	expectWords(t, tooltest.Read(t, done), "0 256")
+}
+
 func TestHungDebugger(t *testing.T) {
 	c := daptest.Start(t)
 	launch := c.Begin("launch", settings{"program": hostCpp.build(t), "debuggerTimeout": 1, "initCommands": []string{"shell sleep 600"}})
 	expectWords(t, c.Response(launch).Message, "did not answer", "debuggerTimeout")
-}
-
-func TestBadRequestsCostOneAnswer(t *testing.T) {
-	c := daptest.Start(t)
-	for want, request := range map[string][2]any{
-		"does not support":   {"nonsense", nil},
-		"no program":         {"continue", nil},
-		"are not valid":      {"setBreakpoints", settings{"breakpoints": 3}},
-		"nothing to restart": {"restart", nil},
-	} {
-		expectWords(t, c.Response(c.Send(request[0].(string), request[1])).Message, want)
-	}
-	tooltest.Must(t, godap.WriteBaseMessage(c.Input, []byte("{broken")))
-	c.Break(hostCpp.path(), hostCpp.at(t, "add"))
-	c.Launch(settings{"program": hostCpp.build(t)})
-	c.Run()
-	hostCpp.expectAt(t, c.Stopped(), "breakpoint", "add")
 }
 
 func TestFrozenEditor(t *testing.T) {

@@ -14,7 +14,7 @@ import (
 // chatter is what the debugger says that the editor shows in its own way.
 var chatter = regexp.MustCompile(`^\s*(` + strings.Join([]string{
 	`$|\[|Using host libthread_db|Reading symbols|\(No debugging symbols|Attaching to |warning: Error disabling address space`,
-	`(Thread |CUDA thread )?.*\bhit .*[bB]reakpoint|Breakpoint \d|Thread $|(Program|\d+ ".*") (received signal|stopped)|Run till exit|Continuing|Program terminated with|SIG\w+, |The program no longer`,
+	`(Thread |CUDA thread )?.*\bhit .*[bB]reakpoint|Breakpoint \d|(Program|Thread \d+.*) (received signal|stopped)|Run till exit|Continuing|Program terminated with|SIG\w+, |The program no longer`,
 	`(warning: )?\d+\t|0x[0-9a-f]+\s|\S.*\) at .*:\d+\n$|Hardware .*watchpoint|(Old value|New value|Value) = `,
 	`No (compiled code|source file|line|symbol)|Function ".*" not defined|warning: failed to validate condition`,
 }, "|") + `)`)

@@ -38,3 +38,29 @@ func TestGDBServerOverTCP(t *testing.T) {
 		})
 	}
 }
+
+// overPipe reaches cuda-gdbserver without a port: it listens on every interface, whatever address it is given.
+func overPipe(program string) settings {
+	return settings{"parameters": []string{"|", "cuda-gdbserver", "--once", "stdio", program}}
+}
+
+func TestGDBServer(t *testing.T) {
+	tooltest.Need(t, "cuda-gdbserver")
+	c := daptest.Start(t)
+	c.Launch(settings{"program": hostCpp.build(t), "target": overPipe(hostCpp.build(t)), "sysroot": "/"})
+	c.Break(hostCpp.path(), hostCpp.when(t, "add", "i == 3"))
+	c.Run()
+	expectValue(t, c, c.Stopped(), "term", "9")
+	c.Resume("continue")
+	expectExit(t, c, 7)
+}
+
+func TestGPUGDBServer(t *testing.T) {
+	c := daptest.OnGPU(t)
+	c.Launch(settings{"program": reduceCu.build(t), "target": overPipe(reduceCu.build(t)), "sysroot": "/"})
+	c.Break(reduceCu.path(), reduceCu.when(t, "call", "blockIdx.x == 3 && threadIdx.x == 37"))
+	c.Run()
+	expectValue(t, c, c.Stopped(), "i", "421")
+	c.Resume("continue")
+	expectExit(t, c, 0)
+}

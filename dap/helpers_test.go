@@ -7,23 +7,26 @@ import (
 	godap "github.com/google/go-dap"
 
 	"cudalens/dap/daptest"
+	"cudalens/shared/source"
 	"cudalens/toolchain/tooltest"
 )
 
 type settings = daptest.Object
 
-// fixture is a source file whose lines are named by marks.
+// fixture is a source file whose lines are named by marks: one in testdata/programs, or an absolute path.
 type fixture string
 
 const (
 	hostCpp    fixture = "host.cpp"
 	reduceCu   fixture = "reduce.cu"
 	faultCu    fixture = "fault.cu"
+	roundsCu   fixture = "rounds.cu"
+	hardwareCu fixture = "hardware.cu"
 	spinCu     fixture = "spin.cu"
 	launchesCu fixture = "launches.cu"
 )
 
-func (f fixture) path() string { return tooltest.Path("programs", string(f)) }
+func (f fixture) path() string { return source.Resolve(tooltest.Path("programs"), string(f)) }
 
 func (f fixture) at(t testing.TB, mark string) godap.SourceBreakpoint {
 	return godap.SourceBreakpoint{Line: tooltest.Line(t, f.path(), mark)}

@@ -1,16 +1,13 @@
 package dap
 
 import (
-	"context"
 	"fmt"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 
 	godap "github.com/google/go-dap"
 
-	"cudalens/dap/wire"
 	"cudalens/toolchain/debugger"
 )
 
@@ -47,10 +44,14 @@ func (s *session) judgeHit(stop debugger.Stop) (body godap.StoppedEventBody, sho
 		if stop.Focus == nil && b.verdict.StrayFrom != 0 && stop.Frame.Line >= b.verdict.StrayFrom {
 			continue
 		}
-		if b.hits++; b.verdict.Waiting {
+		if b.verdict.Waiting {
 			b.verdict.Bound, b.verdict.Waiting, b.verdict.Line, b.verdict.Message = true, false, stop.Frame.Line, ""
 			s.reportBreakpoint(b)
 		}
+		if !s.holds(b) {
+			continue
+		}
+		b.hits++
 		wanted, _ := parseHitCondition(b.hitCondition)
 		switch {
 		case !wanted(b.hits):
@@ -93,22 +94,4 @@ func (s *session) interpolate(message string) string {
 		}
 		return value.Result
 	})
-}
-
-var assignment = regexp.MustCompile(`(^|[^=!<>])=($|[^=])|<<=|>>=|\+\+|--`)
-
-// noteAssignment gives narrowed conditions their own wording back before the user changes a variable,
-// which then no longer follows from the thread's coordinates.
-func (s *session) noteAssignment(ctx context.Context, request wire.Message) {
-	arguments := wire.Arguments[struct{ Expression string }](request)
-	writes := slices.Contains([]string{"setVariable", "setExpression", "writeMemory"}, request.Command)
-	if s.debugger == nil || s.debugger.Running() || !writes && (request.Command != "evaluate" || !assignment.MatchString(arguments.Expression)) {
-		return
-	}
-	s.assigned = true
-	for _, b := range s.breakpoints.all {
-		if b.narrowed && len(b.inserted.Locations) > 0 {
-			b.narrowed = s.debugger.Do(ctx, func(job *debugger.Job) error { return job.SetCondition(b.inserted.Number, b.condition) }) != nil
-		}
-	}
 }

@@ -1,7 +1,6 @@
 package dap_test
 
 import (
-	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -176,89 +175,6 @@ func TestGPURestart(t *testing.T) {
 	expectValue(t, c, c.Stopped(), "round", "0")
 }
 
-func TestGPUWithoutDeviceDebugInfo(t *testing.T) {
-	c := daptest.OnGPU(t)
-	c.Launch(settings{"program": reduceCu.build(t, "-g")})
-	set := c.Break(reduceCu.path(), reduceCu.at(t, "weigh"), reduceCu.at(t, "call"))
-	c.Run()
-	expectExit(t, c, 0)
-	for _, b := range set {
-		if now := c.Breakpoint(b); now.Verified || now.Line != b.Line {
-			t.Errorf("the breakpoint became %+v", now)
-		}
-		expectWords(t, c.Output("console"), fmt.Sprintf("reduce.cu:%d never bound. reduce.cu was built without -G", b.Line))
-	}
-}
-
-func TestGPULineInfoOnly(t *testing.T) {
-	c := daptest.OnGPU(t)
-	c.Launch(settings{"program": reduceCu.build(t, "-g", "-lineinfo")})
-	set := c.Break(reduceCu.path(), reduceCu.at(t, "call"))[0]
-	c.Run()
-	reduceCu.expectAt(t, c.Stopped(), "breakpoint", "call")
-	expectWords(t, c.Breakpoint(set).Message, "line info only", "-G")
-}
-
-func TestGPUIllegalAddress(t *testing.T) {
-	c := daptest.OnGPU(t)
-	c.Launch(settings{"program": faultCu.build(t), "args": "scatter"})
-	c.Run()
-	faultCu.expectAt(t, c.Stopped(), "exception", "fault")
-	info := daptest.Call[godap.ExceptionInfoResponseBody](c, "exceptionInfo", settings{"threadId": c.Thread})
-	expectWords(t, info.Description, "Illegal Address", "out of bounds")
-	c.Resume("continue")
-	if c.Exited() == 0 {
-		t.Error("a program that faulted succeeded")
-	}
-}
-
-func TestGPUFaultFilterOff(t *testing.T) {
-	c := daptest.OnGPU(t)
-	c.Launch(settings{"program": faultCu.build(t), "args": "scatter"})
-	c.Do("setExceptionBreakpoints", settings{"filters": []string{}})
-	c.Run()
-	c.Exited()
-	expectWords(t, c.Output("stderr"), "Illegal Address")
-}
-
-func TestGPUAssert(t *testing.T) {
-	c := daptest.OnGPU(t)
-	c.Launch(settings{"program": faultCu.build(t), "args": "assert"})
-	c.Run()
-	stop := c.Stopped()
-	faultCu.expectAt(t, stop, "exception", "assert")
-	expectValue(t, c, stop, "threadIdx.x", "7")
-}
-
-func TestGPUAPIError(t *testing.T) {
-	c := daptest.OnGPU(t)
-	c.Launch(settings{"program": faultCu.build(t), "args": "config", "onAPIError": "stop"})
-	c.Run()
-	stop := c.Stopped()
-	if top := stop.Top(); stop.Reason != "exception" || !strings.HasPrefix(top.Name, "main") || top.Line != 36 {
-		t.Errorf("stopped at %+v", stop)
-	}
-	expectWords(t, stop.Text, "cudaLaunchKernel failed with cudaErrorInvalidValue", "2048")
-}
-
-func TestGPUTooManyResources(t *testing.T) {
-	c := daptest.OnGPU(t)
-	c.Launch(settings{"program": launchesCu.build(t), "args": "greedy"})
-	c.Do("setExceptionBreakpoints", settings{"filters": []string{"apiError"}})
-	c.Run()
-	stop := c.Stopped()
-	launchesCu.expectAt(t, stop, "exception", "greedy")
-	expectWords(t, stop.Text, "greedy uses", "registers a thread", "asked for 1024", "-maxrregcount")
-}
-
-func TestGPUTooManyResourcesWithoutStopping(t *testing.T) {
-	c := daptest.OnGPU(t)
-	c.Launch(settings{"program": launchesCu.build(t), "args": "greedy"})
-	c.Run()
-	c.Exited()
-	expectWords(t, c.Output("stderr"), "greedy uses", "threads fit in a block")
-}
-
 func TestGPUAccentedPath(t *testing.T) {
 	c := daptest.OnGPU(t)
 	file := tooltest.Project(t, nil) + "/é dir/ü.cu"
@@ -298,4 +214,51 @@ int main() {
 	if !c.Breakpoint(set).Verified {
 		t.Errorf("the breakpoint on the kernel's first line is %+v", c.Breakpoint(set))
 	}
+}
+
+func TestGPUDataBreakpointSetFromAKernelStop(t *testing.T) {
+	c := daptest.OnGPU(t)
+	c.Launch(settings{"program": launchesCu.build(t)})
+	c.Break(launchesCu.path(), launchesCu.at(t, "fill"))
+	c.Run()
+	stop := c.Stopped()
+	info := func(frame godap.StackFrame) godap.DataBreakpointInfoResponseBody {
+		return daptest.Call[godap.DataBreakpointInfoResponseBody](c, "dataBreakpointInfo", settings{"name": "round", "frameId": frame.Id})
+	}
+	if refused := info(stop.Top()); refused.DataId != nil {
+		t.Errorf("a kernel's variable can be watched: %+v", refused)
+	}
+	host := c.Stack(1)
+	c.Break(launchesCu.path())
+	c.Do("setDataBreakpoints", settings{"breakpoints": []settings{{"dataId": info(host[len(host)-1]).DataId}}})
+	if stop = c.Step("continue"); stop.Reason != "data breakpoint" || stop.Description != "Changed from 0 to 1" {
+		t.Errorf("stopped with %+v", stop.StoppedEventBody)
+	}
+}
+
+func TestGPUKernelInAHeaderOfALibraryLoadedLater(t *testing.T) {
+	c := daptest.OnGPU(t)
+	dir := tooltest.Project(t, map[string]string{
+		"scale.cuh": `#define BLOCK 64
+template <class T> static __global__ void scale(T factor) {
+  size_t i = blockIdx.x * BLOCK + threadIdx.x;
+  T scaled = factor * i;  // @scale
+}`,
+		"plugin.cu": `#include "scale.cuh"
+extern "C" int work() { scale<<<8, BLOCK>>>(2); scale<<<8, BLOCK>>>(0.5f); return cudaDeviceSynchronize(); }`,
+		"main.c": `#include <dlfcn.h>
+int main() { return ((int (*)())dlsym(dlopen("./plugin.so", RTLD_NOW), "work"))(); }`,
+	})
+	tooltest.Run(t, dir, "nvcc", "-g", "-G", "-arch=sm_90", "-shared", "-Xcompiler=-fPIC", "plugin.cu", "-o", "plugin.so")
+	tooltest.Run(t, dir, "gcc", "-g", "main.c", "-ldl")
+	header := fixture(dir + "/scale.cuh")
+	c.Launch(settings{"program": "a.out", "cwd": dir})
+	c.Break(header.path(), header.when(t, "scale", "i == 451"))
+	c.Run()
+	stop := c.Stopped()
+	header.expectAt(t, stop, "breakpoint", "scale")
+	expectValue(t, c, stop, "factor * 10000 + blockIdx.x * 100 + threadIdx.x", "20703")
+	expectValue(t, c, c.Step("continue"), "factor * i", "225.5")
+	c.Resume("continue")
+	expectExit(t, c, 0)
 }

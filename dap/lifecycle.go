@@ -146,6 +146,9 @@ func (s *session) closeProgram() {
 		s.stopPlainRun()
 		s.stopPlainRun = nil
 	}
+	if s.config != nil {
+		s.config.Discard()
+	}
 	if s.log != nil {
 		_ = s.log.Close()
 		s.log = nil

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"io"
 	"path/filepath"
-	"strings"
 
 	"cudalens/dap/follow"
 	"cudalens/dap/launch"
@@ -57,7 +56,8 @@ func starting(run func(context.Context, relay.Editor, relay.Start) error) relay.
 			return errors.New("launcher and followChild start a program, so they cannot go with coreFile or target; remove one of them")
 		}
 		if c.NeedsBuild() {
-			if err := c.Build(ctx, func(text string) { editor.Say("%s", strings.TrimSuffix(text, "\n")) }); err != nil {
+			defer c.Discard()
+			if err := c.Build(ctx, func(text string) { editor.Output("console", text) }); err != nil {
 				return err
 			}
 		}

@@ -117,7 +117,7 @@ func (s *session) startDebugger(ctx context.Context) error {
 		return err
 	}
 	s.debugger, s.foreign = d, foreignRun{}
-	s.view.Use(d)
+	s.view.Use(d, s.program.DeviceVariables)
 	s.foreign.Loaded(source.Canonical(c.Program))
 	s.current.Store(d)
 	d.KeepProgram(c.Attach)

@@ -1,14 +1,10 @@
 package dap_test
 
 import (
-	"bufio"
-	"context"
-	"fmt"
 	"io"
 	"os"
 	"path/filepath"
 	"strings"
-	"syscall"
 	"testing"
 
 	"github.com/creack/pty"
@@ -169,12 +165,46 @@ func TestSourceFileIsBuilt(t *testing.T) {
 	expectExit(t, c, 5)
 }
 
+func TestSourceFileIsBuiltWithoutACacheAndNothingIsKept(t *testing.T) {
+	dir, temporary := tooltest.Project(t, map[string]string{"k.cu": "int main() { return 5; }", "cache": ""}), t.TempDir()
+	tooltest.Need(t, "nvcc")
+	cmd := daptest.Command(t)
+	cmd.Env = append(cmd.Env, "XDG_CACHE_HOME="+dir+"/cache", "TMPDIR="+temporary)
+	c := daptest.Connect(t, cmd)
+	c.Launch(settings{"program": dir + "/k.cu", "noDebug": true})
+	c.Run()
+	expectExit(t, c, 5)
+	expectEmpty(t, temporary)
+}
+
+func TestSourceFileRunsAndStopsOnGPU(t *testing.T) {
+	tooltest.NeedGPU(t)
+	t.Parallel()
+	c := daptest.Start(t)
+	c.Launch(settings{"program": reduceCu.path(), "noDebug": true})
+	c.Run()
+	expectExit(t, c, 0)
+	expectWords(t, c.Output("stdout"), "first block: 16256")
+
+	c = daptest.Start(t)
+	c.Launch(settings{"program": reduceCu.path(), "stopAt": settings{"function": "weigh", "condition": "sample.index == 300"}})
+	c.Run()
+	expectValue(t, c, c.Stopped(), "blockIdx.x * 1000 + threadIdx.x", "2044")
+}
+
 func TestEditorTerminal(t *testing.T) {
+	for _, kind := range []string{"integrated", "external"} {
+		typeInTerminal(t, kind)
+	}
+}
+
+func typeInTerminal(t *testing.T, kind string) {
 	c := daptest.Start(t)
 	c.Initialize["supportsRunInTerminalRequest"] = true
-	launch := c.Begin("launch", settings{"program": hostCpp.build(t), "args": "echo", "console": "integratedTerminal"})
+	launch := c.Begin("launch", settings{"program": hostCpp.build(t), "args": "echo", "console": kind + "Terminal"})
 	var run godap.RunInTerminalRequestArguments
 	c.Reverse("runInTerminal", &run)
+	expectWords(t, run.Kind, kind)
 	relay := proc.Command(t.Context(), run.Args[0], run.Args[1:]...)
 	relay.SysProcAttr = nil
 	screen, err := pty.Start(relay)
@@ -191,105 +221,4 @@ func TestEditorTerminal(t *testing.T) {
 	if printed := c.Output("stdout"); printed != "" || strings.Contains(string(shown), "warning") {
 		t.Errorf("the debug console got %q and the terminal %q", printed, shown)
 	}
-}
-
-// startOutside runs a command as a user would from a shell, and waits until it has printed a line.
-func startOutside(t *testing.T, ready string, line ...string) *proc.Cmd {
-	cmd := proc.Command(context.Background(), line[0], line[1:]...)
-	output, err := cmd.StdoutPipe()
-	tooltest.Must(t, err)
-	cmd.Stderr = cmd.Stdout
-	tooltest.Must(t, cmd.Start())
-	t.Cleanup(func() { _, _ = proc.Signal(cmd, syscall.SIGKILL), cmd.Wait() })
-	for lines := bufio.NewScanner(output); lines.Scan(); {
-		if strings.Contains(lines.Text(), ready) {
-			return cmd
-		}
-	}
-	t.Fatalf("%s never printed %q", line[0], ready)
-	return nil
-}
-
-func TestAttachAndDetach(t *testing.T) {
-	target := startOutside(t, "spinning", hostCpp.build(t), "spin")
-	pid := target.Process.Pid
-	c := daptest.Start(t)
-	c.Attach(settings{"processId": fmt.Sprint(pid)})
-	c.Run()
-
-	second := daptest.Start(t)
-	expectWords(t, second.Response(second.Begin("attach", settings{"processId": pid})).Message, "already debugging it")
-
-	c.Break(hostCpp.path(), hostCpp.at(t, "spin"))
-	hostCpp.expectAt(t, c.Stopped(), "breakpoint", "spin")
-	c.Break(hostCpp.path(), hostCpp.when(t, "spin", "total < 0"))
-	c.Resume("continue")
-	c.Do("disconnect", nil)
-	c.Close()
-
-	c = daptest.Start(t)
-	c.Attach(settings{"processId": pid, "stopAtEntry": true})
-	c.Run()
-	if stop := c.Stopped(); stop.Reason != "entry" {
-		t.Errorf("stopped for %q", stop.Reason)
-	}
-	c.Do("disconnect", settings{"terminateDebuggee": true})
-	if code, _ := proc.ExitCode(target.Wait()); code != 128+int(syscall.SIGKILL) {
-		t.Errorf("the program ended with %d", code)
-	}
-
-	c = daptest.Start(t)
-	expectWords(t, c.Response(c.Begin("attach", settings{"processId": pid})).Message, "No such process")
-}
-
-func TestGPUAttach(t *testing.T) {
-	c := daptest.OnGPU(t)
-	program, pid := launchesCu.build(t), os.Getpid()
-	if tooltest.Live() {
-		target := startOutside(t, "waiting", "stdbuf", "-oL", program, "wait")
-		pid = target.Process.Pid
-		defer func() {
-			if state := processState(pid); state != "R" && state != "S" {
-				t.Errorf("after detaching, the program's state is %q", state)
-			}
-		}()
-	}
-	c.Attach(settings{"processId": pid, "program": program})
-	c.Break(launchesCu.path(), launchesCu.at(t, "wait"))
-	c.Run()
-	stop := c.Stopped()
-	launchesCu.expectAt(t, stop, "breakpoint", "wait")
-	expectValue(t, c, stop, "flag[1]", "1")
-	c.Break(launchesCu.path())
-	c.Resume("continue")
-	if paused := c.Step("pause"); paused.Reason != "pause" {
-		t.Errorf("paused for %q", paused.Reason)
-	}
-	c.Do("disconnect", nil)
-}
-
-// overPipe reaches cuda-gdbserver without a port: it listens on every interface, whatever address it is given.
-func overPipe(program string) settings {
-	return settings{"parameters": []string{"|", "cuda-gdbserver", "--once", "stdio", program}}
-}
-
-func TestGDBServer(t *testing.T) {
-	tooltest.Need(t, "cuda-gdbserver")
-	c := daptest.Start(t)
-	c.Launch(settings{"program": hostCpp.build(t), "target": overPipe(hostCpp.build(t)), "sysroot": "/"})
-	c.Break(hostCpp.path(), hostCpp.when(t, "add", "i == 3"))
-	c.Run()
-	expectValue(t, c, c.Stopped(), "term", "9")
-	c.Resume("continue")
-	expectExit(t, c, 7)
-}
-
-func TestGPUGDBServer(t *testing.T) {
-	c := daptest.OnGPU(t)
-	c.Launch(settings{"program": reduceCu.build(t), "target": overPipe(reduceCu.build(t)), "sysroot": "/"})
-	c.Break(reduceCu.path(), reduceCu.when(t, "call", "blockIdx.x == 3 && threadIdx.x == 37"))
-	c.Run()
-	expectValue(t, c, c.Stopped(), "i", "421")
-	c.Resume("continue")
-	expectExit(t, c, 0)
 }

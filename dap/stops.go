@@ -34,6 +34,9 @@ func (s *session) onStop(stop debugger.Stop) {
 			s.say("The program could not go on: " + err.Error())
 		}
 	}
+	if s.step != nil && body.Reason == "step" {
+		s.noteNewFocus(s.step.place, stop)
+	}
 	body.ThreadId, body.AllThreadsStopped = threadOf(stop.Place()), true
 	s.shownThread, s.pauseWanted, s.step, s.requested = body.ThreadId, false, nil, false
 	if stop.ReturnValue != "" {
@@ -41,6 +44,13 @@ func (s *session) onStop(stop debugger.Stop) {
 	}
 	s.tellFocus()
 	s.event("stopped", body)
+}
+
+// noteNewFocus speaks up when a step ends in another GPU thread, whose values would pass for the first one's.
+func (s *session) noteNewFocus(from debugger.Place, stop debugger.Stop) {
+	if from.OnGPU() && stop.Focus != nil && stop.Focus.String() != from.Focus.String() {
+		s.say(fmt.Sprintf("The thread being stepped has finished, so the focus has moved to %s.", stop.Focus))
+	}
 }
 
 // judge describes a stop, and says whether the user should see it.

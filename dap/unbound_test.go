@@ -5,11 +5,13 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 
 	godap "github.com/google/go-dap"
 
 	"cudalens/dap/daptest"
+	"cudalens/toolchain/machine"
 	"cudalens/toolchain/tooltest"
 )
 
@@ -119,57 +121,6 @@ func TestBreakpointsInAFullDebugBuild(t *testing.T) {
 	expect(c, file, "k is stale", "Rebuild")
 }
 
-func TestCoreDumpsOpenAtTheFault(t *testing.T) {
-	for name, want := range map[string][]string{
-		"fault":  {"store fault.cu:7", "Warp Illegal Address", "out of bounds"},
-		"blur":   {"brighten blur.cu:12", "assert in device code failed"},
-		"survey": {"inner survey.cu:30", "__trap()"},
-	} {
-		c, stop := daptest.OpenCore(t, name)
-		top := stop.Top()
-		expectWords(t, fmt.Sprintf("%s %s:%d %s %s", top.Name, top.Source.Name, top.Line, stop.Reason, stop.Text), append(want, "exception")...)
-		for _, command := range []string{"continue", "next"} {
-			expectWords(t, c.Response(c.Send(command, settings{"threadId": c.Thread})).Message, "read-only")
-		}
-		expectWords(t, c.Break(top.Source.Path, godap.SourceBreakpoint{Line: 1})[0].Message, "core dump")
-	}
-}
-
-func TestCoreDumpFindsItsSourceNearby(t *testing.T) {
-	if _, err := os.Stat(tooltest.CoreSourceDir + "/fault.cu"); err == nil {
-		t.Skip("the source is where the dump says")
-	}
-	dir := tooltest.Project(t, map[string]string{"src/fault.cu": tooltest.Read(t, faultCu.path()), awkward + "/a core": tooltest.Read(t, tooltest.Core(t, "fault"))})
-	c := daptest.Start(t)
-	c.Launch(settings{"coreFile": awkward + "/a core", "cwd": dir})
-	c.Run()
-	if path := c.Stopped().Top().Source.Path; path != dir+"/src/fault.cu" {
-		t.Errorf("the source is %s", path)
-	}
-}
-
-func TestFaultNamesItsFileWhenNoFrameDoes(t *testing.T) {
-	// The stop gives a base name, which this map takes away from every frame.
-	renamed := tooltest.Project(t, map[string]string{"other.cu": tooltest.Read(t, faultCu.path())}) + "/other.cu"
-	c := daptest.Start(t)
-	c.Launch(settings{"coreFile": tooltest.Core(t, "fault"), "sourceFileMap": settings{tooltest.CoreSourceDir + "/fault.cu": renamed}})
-	c.Run()
-	if top := c.Stopped().Top(); top.Source.Path != renamed || top.Line != faultCu.at(t, "fault").Line {
-		t.Errorf("the fault is at %s:%d", top.Source.Path, top.Line)
-	}
-}
-
-func TestHostCoreDump(t *testing.T) {
-	dir := t.TempDir()
-	tooltest.Run(t, dir, "gdb", "-batch", "-ex", "run crash", "-ex", "generate-core-file core", hostCpp.build(t))
-	c := daptest.Start(t)
-	c.Launch(settings{"coreFile": dir + "/core", "program": hostCpp.build(t)})
-	c.Run()
-	stop := c.Stopped()
-	hostCpp.expectAt(t, stop, "exception", "crash")
-	expectValue(t, c, stop, "argc", "2")
-}
-
 func TestDeviceLineNeverStopsHostCode(t *testing.T) {
 	dir := tooltest.Project(t, map[string]string{"k.cu": `template <class T> __device__ T twice(T x);
 namespace sim { int step(int x) { return x; } }
@@ -189,4 +140,40 @@ int main() {
 	breakOnFunctions(c, "sim::step")
 	c.Run()
 	expectWords(t, c.Stopped().Top().Name, "step")
+}
+
+func TestGPUWithoutDeviceDebugInfo(t *testing.T) {
+	c := daptest.OnGPU(t)
+	c.Launch(settings{"program": reduceCu.build(t, "-g")})
+	set := c.Break(reduceCu.path(), reduceCu.at(t, "weigh"), reduceCu.at(t, "call"))
+	c.Run()
+	expectExit(t, c, 0)
+	for _, b := range set {
+		if now := c.Breakpoint(b); now.Verified || now.Line != b.Line {
+			t.Errorf("the breakpoint became %+v", now)
+		}
+		expectWords(t, c.Output("console"), fmt.Sprintf("reduce.cu:%d never bound. reduce.cu was built without -G", b.Line))
+	}
+}
+
+func TestGPULineInfoOnly(t *testing.T) {
+	c := daptest.OnGPU(t)
+	c.Launch(settings{"program": reduceCu.build(t, "-g", "-lineinfo")})
+	set := c.Break(reduceCu.path(), reduceCu.at(t, "call"))[0]
+	c.Run()
+	reduceCu.expectAt(t, c.Stopped(), "breakpoint", "call")
+	expectWords(t, c.Breakpoint(set).Message, "line info only", "-G")
+}
+
+func TestNoCodeForThisCardOnGPU(t *testing.T) {
+	tooltest.NeedGPU(t)
+	if slices.Contains(machine.Capabilities(t.Context()), 75) {
+		t.Skip("this GPU runs the oldest code that nvcc builds")
+	}
+	c := daptest.Start(t)
+	c.Launch(settings{"program": tooltest.Compile(t, string(reduceCu), "-g", "-G", "-gencode=arch=compute_75,code=sm_75")})
+	expectWords(t, breakAtMark(t, c, reduceCu.path(), "call"), "verified=false", "no code for this GPU", "only for sm_75")
+	c.Run()
+	expectExit(t, c, 1)
+	expectWords(t, c.Output("console"), "never bound. reduce has no code for this GPU")
 }

@@ -64,6 +64,13 @@ func Program(t testing.TB, name string, flags ...string) string {
 func OnGPU(t *testing.T) *Client {
 	t.Helper()
 	t.Parallel()
+	return AloneOnGPU(t)
+}
+
+// AloneOnGPU is OnGPU for a scenario that reads device memory from a host frame, which the driver sometimes
+// refuses while other processes use the GPU.
+func AloneOnGPU(t *testing.T) *Client {
+	t.Helper()
 	debuggerPath, env := Recording(t)
 	cmd := Command(t)
 	cmd.Env = append(cmd.Env, env...)

@@ -2,7 +2,6 @@ package launch
 
 import (
 	"context"
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"os"
@@ -21,23 +20,20 @@ func (c *Config) NeedsBuild() bool { return source.KindOf(c.Program) == source.C
 
 var compileError = regexp.MustCompile(`(?m)^.*\b(error|fatal|undefined reference)\b.*$`)
 
-// Build compiles a lone source file into the cache and makes that the program. The compiler's words go to say.
+// Build compiles a lone source file and makes that the program, until Discard. The compiler's words go to say.
 func (c *Config) Build(ctx context.Context, say func(string)) error {
 	nvcc, err := toolkit.Program(c.Project, "", "nvcc")
 	if err != nil {
 		return err
 	}
-	if cache.Dir() == "" {
-		return errors.New("there is no cache folder to build in; set XDG_CACHE_HOME, or build the file yourself and set program to the result")
+	dir, err := c.makeScratch()
+	if err != nil {
+		return fmt.Errorf("there is no folder to build in: %w; set TMPDIR, or build the file yourself and set program to the result", err)
 	}
-	dir := filepath.Join(cache.Dir(), "programs", fmt.Sprintf("%.8x", sha256.Sum256([]byte(c.Program))))
 	output := filepath.Join(dir, strings.TrimSuffix(filepath.Base(c.Program), filepath.Ext(c.Program)))
 	// nvcc hands its file names to a shell inside double quotes.
 	if strings.ContainsAny(c.Program+output, "\"`$\\\n") {
 		return fmt.Errorf("nvcc would run part of the path %s as a command; move the file to a path without quotes, $ or backslashes", c.Program)
-	}
-	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return fmt.Errorf("cannot build in the cache: %w; build the file yourself and set program to the result", err)
 	}
 	args := []string{"-g", "-G", "-arch=native", "--extended-lambda", c.Program, "-o", output}
 	say("nvcc " + strings.Join(args, " ") + "\n")
@@ -54,3 +50,15 @@ func (c *Config) Build(ctx context.Context, say func(string)) error {
 	c.Program = output
 	return nil
 }
+
+// makeScratch prefers the cache, since clusters often forbid running programs from /tmp.
+func (c *Config) makeScratch() (dir string, err error) {
+	_ = os.MkdirAll(cache.Dir(), 0o700)
+	if c.scratch, err = os.MkdirTemp(cache.Dir(), "program-"); err != nil {
+		c.scratch, err = os.MkdirTemp("", "cudalens-")
+	}
+	return c.scratch, err
+}
+
+// Discard removes what Build made.
+func (c *Config) Discard() { _ = os.RemoveAll(c.scratch) }

@@ -53,6 +53,9 @@ type Config struct {
 	Attach bool `json:"-"`
 	// Project holds the settings of the project that the program lies in.
 	Project config.Settings `json:"-"`
+
+	// scratch is the folder that Build made, or "".
+	scratch string
 }
 
 // StopAt is a breakpoint that is hit once.

@@ -9,13 +9,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"time"
 
-	"cudalens/parser/index"
 	"cudalens/parser/sema"
-	"cudalens/shared/config"
-	"cudalens/shared/source"
-	"cudalens/toolchain/build"
 	"cudalens/toolchain/fatbin"
 	"cudalens/toolchain/machine"
 	"cudalens/toolchain/toolkit"
@@ -25,16 +20,13 @@ import (
 type Program struct {
 	config *Config
 	// Built is empty when the program is unknown or cannot be read.
-	Built        *fatbin.File
-	functions    []fatbin.Function
-	capabilities func() []int
-	projects     map[string]project
-	files        map[string]*sema.File
-}
-
-type project struct {
-	*build.Project
-	index *index.Snapshot
+	Built *fatbin.File
+	// DeviceVariables are the unqualified names of the variables in its device code.
+	DeviceVariables []string
+	functions       []fatbin.Function
+	capabilities    func() []int
+	projects        map[string]project
+	files           map[string]*sema.File
 }
 
 // Inspect reads the program. Only a script is an error: missing debug info is left to warnings.
@@ -49,7 +41,7 @@ func Inspect(ctx context.Context, c *Config) (*Program, error) {
 		return nil, fmt.Errorf("%s is not an executable that a debugger can load. For a script, set program to its interpreter and put the script in args, "+
 			"or set followChild to the program that it starts", path)
 	} else if err == nil {
-		p.Built, p.functions = built, built.Functions()
+		p.Built, p.functions, p.DeviceVariables = built, built.Functions(), built.Variables()
 	}
 	p.capabilities = sync.OnceValue(func() []int {
 		if len(p.functions) == 0 || !p.runsHere() {
@@ -132,39 +124,4 @@ func (p *Program) wrongArchitecture() string {
 	}
 	return fmt.Sprintf("%s has no code for this GPU (sm_%d), only for %s, so its kernels cannot run. Rebuild it with -arch=sm_%[2]d.",
 		p.name(), capabilities[0], strings.Join(p.Built.Archs(), ", "))
-}
-
-func (p *Program) project(ctx context.Context, path string) project {
-	root := config.Root(path)
-	if source.Within(p.config.Project.Root, path) && p.config.Project.Root != "/" {
-		root = p.config.Project.Root
-	}
-	if _, loaded := p.projects[root]; !loaded {
-		settings, _ := config.Load(root, nil)
-		builds := build.Load(ctx, settings)
-		p.projects[root] = project{builds, index.New([]string{root}, builds.Unit)}
-	}
-	return p.projects[root]
-}
-
-// analysisLimit keeps a huge include closure from holding up the launch.
-const analysisLimit = 5 * time.Second
-
-var deviceWord = regexp.MustCompile(`__global__|__device__|_DEVICE\b`)
-
-// analyse returns a file's meaning, or nil for one that holds no device code or cannot be read in time.
-func (p *Program) analyse(ctx context.Context, path string) *sema.File {
-	file, tried := p.files[path]
-	if tried {
-		return file
-	}
-	if text, err := source.Read(path); err == nil && (source.KindOf(path).IsCUDA() || deviceWord.Match(text)) {
-		ctx, cancel := context.WithTimeout(ctx, analysisLimit)
-		defer cancel()
-		if file, err = sema.Open(ctx, p.project(ctx, path).index, path); err != nil {
-			file = nil
-		}
-	}
-	p.files[path] = file
-	return file
 }

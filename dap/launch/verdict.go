@@ -46,14 +46,6 @@ func (p *Program) name() string {
 	return filepath.Base(p.Built.Path)
 }
 
-// Site says what the source holds at a line.
-func (p *Program) Site(ctx context.Context, path string, line int) site.Site {
-	if file := p.analyse(ctx, path); file != nil {
-		return site.At(file, line)
-	}
-	return site.Site{}
-}
-
 // Judge weighs the debugger's locations for a line against the program's debug info and the source.
 func (p *Program) Judge(ctx context.Context, line Line) Verdict {
 	built, hasDeviceInfo := p.builtSource(line.File)

@@ -1,5 +1,5 @@
 // Package site tells what the source says about a breakpoint's line, from the same index as the language server:
-// whether it is device code, and whether its condition can be put in terms of the thread's coordinates.
+// whether it is device code, and which parts of its condition the debugger can test quickly and correctly.
 package site
 
 import (

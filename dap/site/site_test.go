@@ -23,7 +23,23 @@ func open(t *testing.T, text string) (file *sema.File, marked int) {
 
 func kernel(before, after string) string {
 	return fmt.Sprintf(`#define BUMP(x) x++
+#ifndef WIDTH
 #define WIDTH 128
+#endif
+#define BLOCK 256  // Not for the command line to change.
+#define DOUBLE (2 * WIDTH)
+#define CHOSEN 1
+#ifdef OTHER
+#undef CHOSEN
+#define CHOSEN 2
+#endif
+#if 1
+constexpr int guarded = 4;
+#endif
+constexpr unsigned rows = BLOCK / 32;
+const int wide = WIDTH;
+__constant__ const int uploaded = 4;
+int changing = 4;
 struct Pair { int a; float b; };
 struct Holder { int &r; };
 struct Grabber { __device__ Grabber(int &r) { r = 0; } __device__ void operator>>(int &r) { r = 0; } };
@@ -46,6 +62,7 @@ func TestNarrowGuardsWithCoordinates(t *testing.T) {
 		{usual + " Pair q{i, i < n ? p[i] : 0.0f}; p[i] = get(i); int j = i; n = i;", "i > 1 || i < 0", "(" + i + " > 1 || " + i + " < 0)"},
 		{usual, "p[i] > 0 && i % 2 == 1 && n", "(" + i + " % 2 == 1)"},
 		{"const unsigned lane = threadIdx.x % 32; short twice(lane * 2);", "twice == 4", "(((short)(((unsigned int)(threadIdx.x % 32)) * 2)) == 4)"},
+		{"auto at = blockIdx.x * BLOCK + rows;", "at == 8", "(((unsigned int)((blockIdx.x * 256) + ((unsigned int)(256 / 32)))) == 8)"},
 		{"", "blockIdx.x == 7 && p[0] > n", "(blockIdx.x == 7)"},
 	} {
 		file, line := open(t, kernel(c.before, ""))
@@ -72,6 +89,7 @@ func TestNarrowNeverGuesses(t *testing.T) {
 	}
 	for _, declaration := range []string{
 		"int i = n + threadIdx.x;", "int i = p[threadIdx.x];", "int i = get(threadIdx.x);", "static int i = 5;", "float i = threadIdx.x;", "int i;",
+		"int i = blockIdx.x * DOUBLE;", "int i = blockIdx.x * CHOSEN;", "int i = guarded;", "int i = wide;", "int i = uploaded;", "int i = changing;",
 		"int i = blockIdx.x * WIDTH;", "dim3 threadIdx; int i = threadIdx.x;", "int j = threadIdx.x; j++; int i = j;", "{ " + usual + " }", "volatile " + usual,
 	} {
 		unchanged(declaration, "", "i == 5")
@@ -90,6 +108,24 @@ func TestSiteKnowsWhereALineRuns(t *testing.T) {
 		got := site.At(file, line)
 		if fmt.Sprint(got.Device, got.Host) != want || got.Function != "n::f" || got.First != 2 || got.Last != 5 || len(got.Kernels) != strings.Count(head, "global") {
 			t.Errorf("%s: got %+v", head, got)
+		}
+	}
+}
+
+func TestScreenKeepsDeviceMemoryFromTheDebugger(t *testing.T) {
+	for condition, want := range map[string]string{
+		"i * 2 == n && point.x > 1":      "",
+		`$_streq(name, "a")`:             "",
+		"i == 3 && data[i] > 0":          "1 && (i == 3)",
+		"*data > 0 || i == 3":            "1",
+		"(float)*data > 0 && n / i == 2": "1",
+		"node->id == 2 && next(i)":       "1",
+		"values.front() == 2":            "1",
+		"i > 1 && ns::counter == 2":      "1 && (i > 1)",
+	} {
+		screen, needed := site.Screen(condition, []string{"counter"})
+		if needed != (want != "") || needed && screen != "1 ? "+want+" : ("+condition+")" {
+			t.Errorf("%s became %s", condition, screen)
 		}
 	}
 }

@@ -73,3 +73,14 @@ func compare(b *testing.B, ours float64, raw *debugger.Debugger, start func()) {
 		return nil
 	}))
 }
+
+// BenchmarkGPUBillionElements times a watch on a device_vector and one page of it: of 3 elements, and near the end of a billion.
+func BenchmarkGPUBillionElements(b *testing.B) {
+	tooltest.NeedGPU(b)
+	e := runTo(b, daptest.Start(b), object{"program": daptest.Program(b, "holders.cu")}, "holders.cu", "inspect")
+	for name, start := range map[string]int{"copied": 0, "billion": 999_990_000} {
+		b.ReportMetric(median(b, func() {
+			e.page(object{"variablesReference": e.watch(name).VariablesReference, "start": start, "count": 100})
+		}), name+"-ms")
+	}
+}

@@ -4,11 +4,9 @@ import (
 	"context"
 	"errors"
 	"regexp"
-	"slices"
 	"strings"
 
 	"cudalens/toolchain/debugger"
-	"cudalens/toolchain/mi"
 	"cudalens/toolchain/values"
 )
 
@@ -49,56 +47,34 @@ func (v *View) Execute(ctx context.Context, frameID int, command string) (output
 		err = v.debugger.At(ctx, frame.Place, run)
 	}
 	// The command may have loaded or mapped something.
-	v.layout = &values.Layout{}
+	v.layout = v.newLayout()
+	if err == nil && !frame.Place.OnGPU() {
+		output += v.warnOfZeros(ctx, frame, command, output)
+	}
 	return strings.TrimRight(output, "\n"), err
 }
 
 var (
-	lastWord     = regexp.MustCompile(`[\w$\pL]*$`)
-	memberPrefix = regexp.MustCompile(`((?:[\w$\pL]+(?:\[[^\[\]]*\])*(?:\.|->|::))*[\w$\pL]+(?:\[[^\[\]]*\])*)(?:\.|->)$`)
+	printCommand = regexp.MustCompile(`^(p|print|inspect|output|call|x)\b\s*(?:/\w*)?\s*(.+)$`)
+	printedZero  = regexp.MustCompile(`\b0(x0+)?\b|""|\\000|\bfalse\b`)
 )
 
-// Complete lists the words that can finish console text, and returns the part that each one replaces.
-func (v *View) Complete(ctx context.Context, frameID int, text string) (words []string, typed string, err error) {
-	typed = lastWord.FindString(text)
-	before := strings.TrimSuffix(text, typed)
-	frame, err := v.Frame(ctx, frameID)
-	if err != nil {
-		return nil, typed, nil
+// warnOfZeros returns a note for a command that printed the host's zeros in place of device memory, or "".
+func (v *View) warnOfZeros(ctx context.Context, frame Frame, command, output string) (warning string) {
+	parts := printCommand.FindStringSubmatch(command)
+	if parts == nil || !printedZero.MatchString(output) {
+		return ""
 	}
-	err = v.read(ctx, frame.Place, func(r *values.Reader) error {
-		prefix, member := commandPrefix.FindString(before), memberPrefix.FindStringSubmatch(before)
-		switch {
-		case prefix != "":
-			words = debuggerWords(r.Job(), before[len(prefix):], typed)
-		case before == "-":
-			words = []string{"exec"}
-		case strings.HasPrefix(before, "cuda "):
-			words = []string{"kernel", "block", "thread", "device", "sm", "warp", "lane"}
-		case member != nil:
-			words = r.Names(member[1])
-		default:
-			if words = append(r.Names(""), "$lanes", "$block"); len(typed) > 1 {
-				words = append(words, debuggerWords(r.Job(), "print ", typed)...)
-			}
+	expression := parts[2]
+	if parts[1] == "x" {
+		expression = "(unsigned char *)(" + expression + "),16"
+	}
+	_ = v.read(ctx, frame.Place, func(r *values.Reader) error {
+		// Whether it can be read does not matter, only where it leads.
+		if _, _ = r.Evaluate(expression, true); r.ReachedDevice {
+			warning = "\nThis reaches device memory, which cuda-gdb's own commands read as zeros from a host frame. For the real value, type without -exec: " + expression
 		}
 		return nil
 	})
-	words = slices.DeleteFunc(words, func(word string) bool { return !strings.HasPrefix(word, typed) })
-	slices.Sort(words)
-	return slices.Compact(words), typed, err
-}
-
-func debuggerWords(job *debugger.Job, before, typed string) []string {
-	fields, _ := job.Run("-complete " + mi.Quote(before+typed))
-	var words []string
-	for _, match := range fields.Strings("matches") {
-		// Signatures and template arguments would bury the names.
-		word := strings.TrimPrefix(match, before)
-		if end := strings.IndexAny(word, "<(:"); end > 0 {
-			word = word[:end]
-		}
-		words = append(words, word)
-	}
-	return words
+	return warning
 }

@@ -44,8 +44,9 @@ func (v *View) Focus(ctx context.Context) (*Focus, error) {
 	}
 	var k debugger.Kernel
 	err = v.debugger.Do(ctx, func(job *debugger.Job) error {
-		k, err = v.kernelOf(job, *stop.Focus)
-		return err
+		// The coordinates are worth having even without the kernel's name and size.
+		k, _ = v.kernelOf(job, *stop.Focus)
+		return nil
 	})
 	at := stop.Focus
 	return &Focus{at.Kernel, k.Name, at.Block.Triple(), at.Thread.Triple(), at.Device, at.SM, at.Warp, at.Lane, k.GridDim.Triple(), k.BlockDim.Triple()}, err

@@ -29,7 +29,11 @@ func (v *View) kernelOf(job *debugger.Job, focus debugger.Focus) (debugger.Kerne
 			return debugger.Kernel{}, err
 		}
 	}
-	return v.kernels[key], nil
+	k, known := v.kernels[key]
+	if !known {
+		return k, fmt.Errorf("the debugger does not list kernel %d; choose another thread in the GPU scope", focus.Kernel)
+	}
+	return k, nil
 }
 
 func volume(size debugger.Dim3) int { return size.X * size.Y * size.Z }

@@ -2,6 +2,7 @@ package view_test
 
 import (
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -111,7 +112,9 @@ func TestSideEffectsHappenOnceAndNeverOnHover(t *testing.T) {
 		cursor[calls++] => 0
 		calls += 2 => 3
 		(cursor + ++calls)[0] => 8
-		calls => 4`)
+		calls => 4
+		(long)strlen("four") * 2 => 8
+		(double)bump() / 2 => 2.5`)
 }
 
 func TestHandlesEndWithTheirStop(t *testing.T) {
@@ -186,4 +189,15 @@ func TestTheHostsPlaceholderNeverPassesForADeviceVariable(t *testing.T) {
 	t.Parallel()
 	e := runTo(t, daptest.Start(t), object{"program": daptest.Program(t, "classes.cu"), "stopAtEntry": true}, "classes.cu")
 	e.expect("started !> lives on the GPU\nstarted + 1 !> lives on the GPU")
+}
+
+func TestAPlaceholderIsKnownWithoutItsSourceOrDeviceDebugInfo(t *testing.T) {
+	t.Parallel()
+	dir := tooltest.Project(t, map[string]string{
+		"k.cu": "namespace sim { __device__ int steps = 3; }\n__constant__ float scale[2] = {1, 2};\nint zero;\n__global__ void k(int *p) { *p = sim::steps++ + scale[1]; }\nint main() {}\n",
+	})
+	tooltest.Run(t, dir, "nvcc", "-g", "k.cu")
+	tooltest.Must(t, os.Remove(dir+"/k.cu"))
+	e := runTo(t, daptest.Start(t), object{"program": dir + "/a.out", "stopAtEntry": true}, "classes.cu")
+	e.expect("sim::steps !> lives on the GPU\nscale[1] !> lives on the GPU\nzero => 0")
 }

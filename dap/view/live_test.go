@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -13,7 +14,7 @@ import (
 
 func onGPU(t *testing.T, file string, marks ...string) *editor {
 	t.Helper()
-	c := daptest.OnGPU(t)
+	c := daptest.AloneOnGPU(t)
 	return runTo(t, c, object{"program": daptest.Program(t, file)}, file, marks...)
 }
 
@@ -116,6 +117,31 @@ func TestGPUKernelAndHostSideBySide(t *testing.T) {
 	e.await().expect("managed[1] => 9\n$lanes(i) !> no GPU thread")
 }
 
+func TestGPUEveryAllocatorAndTwoKernels(t *testing.T) {
+	e := onGPU(t, "allocators.cu", "filled", "host", "both")
+	const values = `
+		b.pooled,2 => {10, 11}
+		b.pitched,2 => {20, 21}
+		b.managed,2 => {30, 31}
+		b.prefetched,2 => {40, 41}
+		b.registered,2 => {50, 51}
+		b.mapped,2 => {60, 61}
+		b.heap,2 => {70, 71}
+		allocated[1] + limits.table[1] + limits.high => 94.5`
+	e.expect(values)
+	e.Resume("continue")
+	e.await().expect(values)
+
+	e.Resume("continue")
+	e.await().expect("mine => 2")
+	kernels := e.open(e.Scope(e.frame, "GPU"), "device 0")
+	equal(t, "the number of kernels", len(kernels), 2)
+	other := kernels[slices.IndexFunc(kernels, func(row variable) bool { return strings.HasPrefix(row.Value, "first<<<") })]
+	e.focus(other.Name).in("first").expect("mine => 1\n$lanes(flag[1]) => {1}")
+	e.Resume("continue")
+	equal(t, "the exit code", e.Exited(), 0)
+}
+
 func TestGPUBitFieldsAndPointerTablesFromAHostFrame(t *testing.T) {
 	e := onGPU(t, "classes.cu", "launch")
 	e.expect(`
@@ -126,7 +152,7 @@ func TestGPUBitFieldsAndPointerTablesFromAHostFrame(t *testing.T) {
 }
 
 func TestGPUAMillionThreadsComeInGroups(t *testing.T) {
-	c := daptest.OnGPU(t)
+	c := daptest.AloneOnGPU(t)
 	e := runTo(t, c, object{"program": daptest.Program(t, "reduce.cu"), "args": []string{"8193"}}, "reduce.cu", "call")
 	groups := e.open(e.Scope(e.frame, "GPU"), "device 0", "kernel 0")
 	if len(groups) > 100 || groups[0].Name != "[0..99]" {
@@ -155,7 +181,7 @@ func TestGPURMMContainers(t *testing.T) {
 	if tooltest.Live() && built == "" {
 		t.Skip("set CUDALENS_RMM_PROGRAM to a build of testdata/programs/rmm.cu")
 	}
-	c := daptest.OnGPU(t)
+	c := daptest.AloneOnGPU(t)
 	if !tooltest.Live() {
 		built = daptest.Program(t, "reduce.cu")
 	}

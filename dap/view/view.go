@@ -12,7 +12,8 @@ import (
 
 // View serves one debug session. Its methods must be called from one goroutine. The zero value is ready for Use.
 type View struct {
-	debugger *debugger.Debugger
+	debugger        *debugger.Debugger
+	deviceVariables []string
 	// lastHandle only grows, so that no number is ever reused.
 	lastHandle  int
 	hostThreads []Thread
@@ -31,9 +32,9 @@ type atStop struct {
 	private map[string]located
 }
 
-// Use binds the view to a session's debugger, which a restart replaces.
-func (v *View) Use(d *debugger.Debugger) {
-	*v = View{debugger: d, lastHandle: v.lastHandle, kernels: map[[2]int]debugger.Kernel{}}
+// Use binds the view to a session's debugger, which a restart replaces, and to the names of its program's device variables.
+func (v *View) Use(d *debugger.Debugger, deviceVariables []string) {
+	*v = View{debugger: d, deviceVariables: deviceVariables, lastHandle: v.lastHandle, kernels: map[[2]int]debugger.Kernel{}}
 }
 
 // current returns the stop that the program is at, and forgets the handles of earlier ones.
@@ -41,12 +42,14 @@ func (v *View) current() (debugger.Stop, error) {
 	stop, err := v.debugger.Stopped()
 	if err == nil && stop.Number != v.stop {
 		v.atStop = atStop{
-			stop: stop.Number, layout: &values.Layout{}, stacks: map[debugger.Place][]Frame{},
+			stop: stop.Number, layout: v.newLayout(), stacks: map[debugger.Place][]Frame{},
 			frames: map[int]Frame{}, nodes: map[int]*node{}, private: map[string]located{},
 		}
 	}
 	return stop, err
 }
+
+func (v *View) newLayout() *values.Layout { return &values.Layout{DeviceVariables: v.deviceVariables} }
 
 func (v *View) newHandle() int {
 	v.lastHandle++

@@ -117,6 +117,8 @@ func (d *Debugger) configure(job *Job) error {
 		"-info-gdb-mi-command cuda-focus-switch",
 		"-gdb-set breakpoint pending on",
 		"-gdb-set confirm off",
+		// A call from the console that crashes or is broken off leaves the program where it was.
+		"-gdb-set unwindonsignal on",
 		"-gdb-set width 0",
 		"-gdb-set height 0",
 		"-gdb-set host-charset UTF-8",
@@ -192,8 +194,8 @@ func (d *Debugger) epitaph() string {
 }
 
 func (d *Debugger) end(cause error) {
-	_ = d.stream.Close()
 	d.killProgram()
+	_ = d.stream.Close()
 	d.mu.Lock()
 	expected := d.closing
 	if d.failure = cause; expected {

@@ -41,7 +41,7 @@ var apiFailure = regexp.MustCompile(`(\w+) returned (\w+)(?:\([^)]*\))?:? *(.*)`
 func parseFault(fields mi.Tuple) *Fault {
 	fault := &Fault{
 		Name: cmp.Or(fields.String("exception_name"), fields.String("signal-meaning")),
-		PC:   fields.Address("pc"), Function: fields.String("function"), File: fields.String("filename"), Line: fields.Int("line"),
+		PC:   fields.Address("pc"), Function: plainName(fields.String("function")), File: fields.String("filename"), Line: fields.Int("line"),
 	}
 	switch {
 	case strings.Contains(fields.String("signal-name"), "API"):

@@ -37,7 +37,7 @@ func (j *Job) Kernels() ([]Kernel, error) {
 			name = name[:open]
 		}
 		kernels = append(kernels, Kernel{
-			fields.Int("kernel"), fields.Int("device"), fields.Int("grid"), name, strings.ToLower(fields.String("status")),
+			fields.Int("kernel"), fields.Int("device"), fields.Int("grid"), plainName(name), strings.ToLower(fields.String("status")),
 			ParseDim3(fields.String("gridDim")), ParseDim3(fields.String("blockDim")),
 		})
 	}

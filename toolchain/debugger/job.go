@@ -62,6 +62,9 @@ func (j *Job) RunAll(commands ...string) []mi.Reply {
 	for i := range commands {
 		replies[i] = j.d.await(j.ctx, pending[i])
 	}
+	if last := len(commands) - 1; last >= 0 && pending[last] != nil && errors.Is(replies[last].Err, context.Canceled) {
+		go j.d.abortIfStuck(pending[last])
+	}
 	return replies
 }
 

@@ -7,8 +7,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
-	"slices"
 	"sync"
 	"syscall"
 
@@ -19,9 +17,10 @@ import (
 type Process struct {
 	io.ReadCloser
 	io.WriteCloser
-	cmd    *proc.Cmd
-	exited chan struct{}
-	once   sync.Once
+	cmd     *proc.Cmd
+	exited  chan struct{}
+	once    sync.Once
+	janitor *janitor
 }
 
 // Spawn starts a command line in a folder.
@@ -29,24 +28,29 @@ func Spawn(ctx context.Context, dir string, commandLine []string) (*Process, err
 	cmd := proc.Command(context.WithoutCancel(ctx), commandLine[0], commandLine[1:]...)
 	// The debugger starts programs through $SHELL, and our quoting is the POSIX shell's.
 	cmd.Dir, cmd.Env = dir, append(os.Environ(), "SHELL=/bin/sh")
-	if slices.Contains(commandLine, "-p") {
-		// Killed outright, it would leave its breakpoints in a process that is not ours.
-		cmd.SysProcAttr.Pdeathsig = syscall.SIGTERM
-	}
+	// Killed outright, it would leave its breakpoints in a process that it had attached to.
+	cmd.SysProcAttr.Pdeathsig = syscall.SIGTERM
 	output, outputEnd, err := os.Pipe()
 	if err != nil {
 		return nil, err
 	}
 	defer outputEnd.Close()
-	cmd.Stdout, cmd.Stderr = outputEnd, outputEnd
+	cleaner, err := startJanitor()
+	if err != nil {
+		return nil, errors.Join(err, output.Close())
+	}
+	// Holding its own output open spares it a SIGPIPE half-way through that orderly exit.
+	cmd.Stdout, cmd.Stderr, cmd.ExtraFiles = outputEnd, outputEnd, []*os.File{output, cleaner.input}
 	input, err := cmd.StdinPipe()
 	if err == nil {
 		err = cmd.Start()
 	}
 	if err != nil {
+		cleaner.sweep()
 		return nil, errors.Join(fmt.Errorf("cannot start %s (%w); check debuggerPath, or run cudalens doctor", commandLine[0], err), output.Close())
 	}
-	child := &Process{ReadCloser: output, WriteCloser: input, cmd: cmd, exited: make(chan struct{})}
+	cleaner.watch(cmd.Process.Pid)
+	child := &Process{janitor: cleaner, ReadCloser: output, WriteCloser: input, cmd: cmd, exited: make(chan struct{})}
 	go func() {
 		_ = cmd.Wait()
 		// Helpers that it started would keep the output open.
@@ -62,12 +66,7 @@ func (p *Process) Close() error {
 		_ = proc.Signal(p.cmd, syscall.SIGKILL)
 		<-p.exited
 		_ = p.ReadCloser.Close()
-		// cuda-gdb and the driver's agent remove their scratch folders only after an exit in good order.
-		pid := fmt.Sprint(p.cmd.Process.Pid)
-		_ = os.RemoveAll(filepath.Join(os.TempDir(), "cuda-dbg", pid))
-		if agents, _ := filepath.Glob(filepath.Join(os.TempDir(), pid, "session*", "NvDebugAgent")); len(agents) > 0 {
-			_ = os.RemoveAll(filepath.Join(os.TempDir(), pid))
-		}
+		p.janitor.sweep()
 	})
 	return nil
 }

@@ -6,7 +6,6 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"cudalens/shared/source"
@@ -36,9 +35,14 @@ type Frame struct {
 	Library string
 }
 
+// fileNamespace is what nvcc wraps around a static device function, to keep it apart from those of other files.
+var fileNamespace = regexp.MustCompile(`\b_INTERNAL_\w+::`)
+
+func plainName(function string) string { return fileNamespace.ReplaceAllString(function, "") }
+
 func parseFrame(fields mi.Tuple, paths source.PathMap) Frame {
 	frame := Frame{
-		Level: fields.Int("level"), Address: fields.Address("addr"), Function: fields.String("func"),
+		Level: fields.Int("level"), Address: fields.Address("addr"), Function: plainName(fields.String("func")),
 		Line: fields.Int("line"), Library: fields.String("from"),
 	}
 	if built := cmp.Or(fields.String("fullname"), fields.String("file")); built != "" {
@@ -143,32 +147,4 @@ func (j *Job) namesakes(path string) []mi.Tuple {
 	pattern := regexp.MustCompile(`[.*^$[\\]`).ReplaceAllString(filepath.Base(path), `\$0`)
 	files, _ := j.Run("-file-list-exec-source-files --basename -- " + mi.Quote("^"+pattern+"$"))
 	return files.Tuples("files")
-}
-
-// Launch is a kernel launch, as far as it can be read from the host's stack.
-type Launch struct {
-	// Symbol is the kernel's mangled name, and Threads the size of a block.
-	Symbol  string
-	Threads int
-}
-
-var launchStub = regexp.MustCompile(`__device_stub_(_Z\w+)`)
-
-// FailedLaunch reads the launch inside which the job's host thread has stopped. It moves the job's frame.
-func (j *Job) FailedLaunch() Launch {
-	var launch Launch
-	fields, _ := j.Run(fmt.Sprint("-stack-list-frames 0 ", MaxFrames-1))
-	for _, frame := range fields.Tuples("stack") {
-		stub := launchStub.FindStringSubmatch(frame.String("func"))
-		if stub == nil {
-			continue
-		}
-		place := j.place
-		if launch.Symbol, place.Frame = stub[1], frame.Int("level"); j.Select(place) == nil {
-			threads, _ := j.Evaluate("__blockDim.x * __blockDim.y * __blockDim.z")
-			launch.Threads, _ = strconv.Atoi(threads)
-		}
-		break
-	}
-	return launch
 }

@@ -3,11 +3,8 @@ package debugger
 import (
 	"context"
 	"errors"
-	"strconv"
-	"strings"
 	"syscall"
-
-	"golang.org/x/sys/unix"
+	"time"
 
 	"cudalens/toolchain/mi"
 )
@@ -46,8 +43,8 @@ type runState struct {
 	interrupted bool
 	// warnings are what the driver has said about API calls since the last stop.
 	warnings []string
-	// opening is the first half of a warning that the debugger sends as two records.
-	opening string
+	// unfinished is the start of a line that the debugger sends as several records.
+	unfinished string
 }
 
 func (s *runState) setPhase(next phase) {
@@ -98,82 +95,6 @@ func (d *Debugger) SetFocus(focus Focus) {
 	d.stop.Focus = &focus
 }
 
-func (d *Debugger) observe(record mi.Record) {
-	d.mu.Lock()
-	event := d.apply(record)
-	d.mu.Unlock()
-	if event != nil {
-		d.emit(event)
-	}
-}
-
-func (d *Debugger) apply(record mi.Record) Event {
-	switch record.Kind {
-	case mi.Console, mi.Log, mi.Foreign, mi.Target:
-		d.overhear(record)
-		if record.Kind == mi.Log {
-			if record.Text, d.opening = d.opening+record.Text, ""; strings.TrimLeft(record.Text, "\n") == "warning: " {
-				d.opening = record.Text
-				return nil
-			}
-		}
-		return Message{record.Text, record.Kind == mi.Target}
-	case mi.Notify:
-		if record.Class == "thread-group-started" {
-			if d.pid = record.Fields.Int("pid"); d.startedByDebugger(d.pid) {
-				d.group = d.pid
-			}
-		}
-		return Notice{record.Class, record.Fields}
-	}
-	switch {
-	case d.phase == gone:
-	case record.Class == "running" && d.phase != running && (record.Kind == mi.Result || record.Fields.String("thread-id") == "all"):
-		d.setPhase(running)
-		return Resumed{}
-	case record.Class == "stopped" && strings.HasPrefix(record.Fields.String("reason"), "exited"):
-		d.setPhase(idle)
-		d.interrupted = false
-		return exitOf(record.Fields)
-	case record.Class == "stopped":
-		return d.enterStop(record.Fields)
-	}
-	return nil
-}
-
-func (d *Debugger) overhear(record mi.Record) {
-	const keep = 600
-	if _, warning, found := strings.Cut(record.Text, "Cuda Driver error detected: "); found {
-		d.warnings = append(d.warnings[max(0, len(d.warnings)-3):], strings.TrimSpace(warning))
-	}
-	if record.Kind == mi.Log || record.Kind == mi.Foreign {
-		d.lastWords += record.Text
-		d.lastWords = d.lastWords[max(0, len(d.lastWords)-keep):]
-	}
-}
-
-func (d *Debugger) enterStop(fields mi.Tuple) Stop {
-	stop := parseStop(fields, d.Paths())
-	stop.Number = d.stop.Number + 1
-	if d.interrupted && stop.Reason == Signalled && (stop.Signal == "SIGINT" || stop.Signal == "0") {
-		stop.Reason, d.interrupted = Interrupted, false
-	}
-	if stop.Fault != nil {
-		stop.Fault.Warnings = d.warnings
-	}
-	d.stop, d.origin, d.warnings, d.lastWords = stop, stop.Place(), nil, ""
-	d.setPhase(stopped)
-	return stop
-}
-
-func exitOf(fields mi.Tuple) Exited {
-	if name := fields.String("signal-name"); fields.String("reason") == "exited-signalled" {
-		return Exited{128 + int(unix.SignalNum(name)), name}
-	}
-	code, _ := strconv.ParseInt(fields.String("exit-code"), 8, 0)
-	return Exited{Code: int(code)}
-}
-
 // Interrupt asks a running program to stop, bypassing the queue. The stop has the reason Interrupted.
 func (d *Debugger) Interrupt() {
 	d.mu.Lock()
@@ -188,6 +109,15 @@ func (d *Debugger) Interrupt() {
 func (d *Debugger) Abort() {
 	if d.conn.Silence() > 0 {
 		_ = d.stream.cmd.Process.Signal(syscall.SIGINT)
+	}
+}
+
+// abortIfStuck breaks off a command that was cancelled, unless its reply comes by itself within a second.
+func (d *Debugger) abortIfStuck(pending <-chan mi.Reply) {
+	select {
+	case <-pending:
+	case <-time.After(time.Second):
+		d.Abort()
 	}
 }
 

@@ -45,7 +45,9 @@ func ParseFocus(record mi.Tuple) *Focus {
 	}
 	return &Focus{
 		Kernel: fields.Int("kernel"), Block: ParseDim3(fields.String("blockIdx")), Thread: ParseDim3(fields.String("threadIdx")),
-		Device: fields.Int("device"), SM: fields.Int("sm"), Warp: fields.Int("warp"), Lane: fields.Int("lane"), Grid: fields.Int("grid"),
+		Device: fields.Int("device"), SM: fields.Int("sm"), Warp: fields.Int("warp"), Lane: fields.Int("lane"),
+		// A grid that the GPU launched has a negative number, which this record alone prints unsigned.
+		Grid: int(fields.Address("grid")),
 	}
 }
 

@@ -40,7 +40,8 @@ func (j *Job) Load(program string) error {
 
 // Prepare says how Begin will run the loaded program.
 func (j *Job) Prepare(how Invocation) error {
-	line := shellWords(how.Args)
+	// The descriptors are those that Spawn gave the debugger.
+	line := shellWords(how.Args) + " 3<&- 4>&-"
 	if how.Input != "" {
 		line += " < " + shellWords([]string{how.Input})
 	}

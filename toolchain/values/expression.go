@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"hash/crc32"
 	"slices"
 	"strings"
 )
@@ -100,17 +99,6 @@ func (w *rewriter) decay(o object) object {
 	return o
 }
 
-// once runs an expression with side effects, and names its result so that showing it does not run it again.
-func (w *rewriter) once(o object) (object, error) {
-	if w.readOnly {
-		return o, ErrSideEffect
-	}
-	name := fmt.Sprintf("$cudalens_%x", crc32.ChecksumIEEE([]byte(o.expr)))
-	_, err := w.evaluate("(void)(" + name + " = " + o.expr + ")")
-	delete(w.types, name)
-	return object{expr: name, fixed: true}, err
-}
-
 func (w *rewriter) unary(rest *cursor) (object, error) {
 	next := rest.peek()
 	var wrap func(object) (object, error)
@@ -126,6 +114,9 @@ func (w *rewriter) unary(rest *cursor) (object, error) {
 	case next.is("-", "+", "!", "~", "++", "--"):
 		wrap = func(o object) (object, error) { return w.apply(next.text, o, "") }
 	case next.opens('(') && len(*rest) > 1 && w.isType(next.inner, (*rest)[1]):
+		if isPlainCall((*rest)[1:]) {
+			return w.castCall(rest)
+		}
 		wrap = func(o object) (object, error) { return w.cast(spell(next.inner), o) }
 	case next.opens('{') && len(*rest) > 1 && (*rest)[1].isOperand():
 		wrap = func(o object) (object, error) {
@@ -249,29 +240,4 @@ func (w *rewriter) operand(tokens []token) (string, error) {
 		return "", err
 	}
 	return w.value(o)
-}
-
-func (w *rewriter) call(function object, arguments []token) (object, error) {
-	if strings.HasSuffix(function.expr, "raw_pointer_cast") {
-		o, err := w.sequence(arguments)
-		return w.decay(o), err
-	}
-	if element, err := w.coordinates(function, arguments); !errors.Is(err, errOtherLayout) {
-		return element, err
-	}
-	list := "()"
-	if len(arguments) > 0 {
-		text, err := w.operand(arguments)
-		if err != nil {
-			return function, err
-		}
-		if list = text; lastIndex(arguments, ",") < 0 {
-			list = "(" + text + ")"
-		}
-	}
-	result := object{expr: function.expr + list, fixed: true}
-	if strings.HasPrefix(function.expr, "$_") {
-		return result, nil
-	}
-	return w.once(result)
 }

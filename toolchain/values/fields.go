@@ -23,42 +23,6 @@ type field struct {
 // deviceBasePrefix starts the member that stands for a base class in device debug info.
 const deviceBasePrefix = "__b_"
 
-var declaredName = regexp.MustCompile(`^(.*?\([*&]+(?: ?@\w+| ?const)* ?)(\w+)([\[)].*)();$|^(.*?)(\w+)((?:\[\d*\])*)( : \d+)?;$`)
-
-// declarations lists the members in a body printed by ptype, with those of anonymous unions in their place.
-func declarations(body string) []field {
-	var found []field
-	var open []int
-	for line := range strings.Lines(body) {
-		line = strings.TrimSpace(line)
-		inline := strings.HasPrefix(line, "}") && len(open) > 0
-		switch {
-		case strings.HasSuffix(line, "{"):
-			open = append(open, len(found))
-		case inline:
-			if line != "};" {
-				found = found[:open[len(open)-1]]
-			}
-			open = open[:len(open)-1]
-		}
-		parts := declaredName.FindStringSubmatch(line)
-		if parts == nil || strings.HasPrefix(line, "static ") {
-			continue
-		}
-		if parts[2] == "" {
-			parts = parts[4:]
-		}
-		member := field{name: parts[2], bitField: parts[4] != ""}
-		if !inline {
-			member.declared = strings.TrimSpace(parts[1] + parts[3])
-		}
-		if parts[1] != "" && !strings.HasPrefix(member.name, "__vptr") {
-			found = append(found, member)
-		}
-	}
-	return found
-}
-
 // fields lists a typed record's members, the inherited ones first.
 func (r *Reader) fields(o object) []field {
 	found := r.declaredFields(o, o.resolved, "", 0)
@@ -97,7 +61,7 @@ func (r *Reader) declaredFields(o object, t *cType, owner string, depth int) []f
 		_, base, err := r.namedType(name)
 		inherit(o, name, base, err)
 	}
-	for _, member := range declarations(t.body) {
+	for _, member := range declarations(r.bodyOf(o, t)) {
 		member.object, member.owner = o.member(member.name, member.declared), owner
 		if strings.HasPrefix(member.name, deviceBasePrefix) {
 			member.path = o.path

@@ -12,6 +12,9 @@ import (
 
 // Layout is what is known of the process's memory at one stop. The zero value is ready; jobs take turns, so it has no lock.
 type Layout struct {
+	// DeviceVariables are the unqualified names of the variables in the program's device code.
+	DeviceVariables []string
+
 	mapped   bool
 	mappings []mapping
 	// hasGPU and genericParses are nil until the debugger has been asked.
@@ -60,6 +63,7 @@ func (r *Reader) Locate(address uint64) (Address, error) {
 	case at >= 0 && !r.layout.HasGPU(r.job):
 		return host, fmt.Errorf("%#x is not readable host memory; if it is device memory, debug with cuda-gdb", address)
 	case at >= 0, r.layout.HasGPU(r.job) && r.readable(device):
+		r.ReachedDevice = true
 		return device, nil
 	}
 	return host, nil

@@ -1,13 +1,13 @@
 package values
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/binary"
 	"encoding/hex"
 	"fmt"
 	"io"
 	"os"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -127,7 +127,7 @@ func (r *Reader) confirmZero(at Address) error {
 			return nil
 		}
 	}
-	return fmt.Errorf("the driver cannot read device memory at %#x", at.Offset)
+	return driverRefusal(fmt.Sprintf("%#x", at.Offset))
 }
 
 func (r *Reader) arrayAt(at Address, elemSize, count int) string {
@@ -165,9 +165,11 @@ func (r *Reader) readChunk(at Address, size int) ([]byte, error) {
 	return data, nil
 }
 
+func allZero(data []byte) bool { return len(bytes.TrimLeft(data, "\x00")) == 0 }
+
 // confirmEnds checks a range that is all zeros. The debugger reads a range wholly from one side or the other.
 func (r *Reader) confirmEnds(at Address, data []byte) error {
-	if slices.ContainsFunc(data, func(b byte) bool { return b != 0 }) {
+	if !allZero(data) {
 		return nil
 	}
 	return cmp.Or(r.confirmZero(at), r.confirmZero(at.Plus(len(data)-1)))

@@ -23,6 +23,8 @@ type Reader struct {
 	types map[string]*cType
 	// pinned says that an expression was given addresses or values that are true only of this thread.
 	pinned bool
+	// ReachedDevice says that something named in a host frame was found to be in device memory.
+	ReachedDevice bool
 	// clobbered remembers the answer of calleeClobbers.
 	clobbered *bool
 }
@@ -68,6 +70,11 @@ var (
 	hexNumber       = regexp.MustCompile(`\b0x[0-9a-f]+`)
 )
 
+// driverRefusal allows for driver 580, which on a shared GPU refuses every read from a host frame at about one stop in 15.
+func driverRefusal(address string) error {
+	return fmt.Errorf("the driver cannot read device memory at %s; if that is allocated, step once and look again", address)
+}
+
 // plainError rewords the debugger's reports of unreadable device memory.
 func plainError(err error) error {
 	refusal, ok := errors.AsType[*mi.Error](err)
@@ -81,7 +88,7 @@ func plainError(err error) error {
 		return fmt.Errorf("the core dump holds no memory at %s", match[2])
 	}
 	if failedAccess.MatchString(refusal.Message) {
-		return fmt.Errorf("the driver cannot read device memory at %s", cmp.Or(hexNumber.FindString(refusal.Message), "this address"))
+		return driverRefusal(cmp.Or(hexNumber.FindString(refusal.Message), "this address"))
 	}
 	return &mi.Error{Message: strings.TrimSpace(refusal.Message)}
 }

@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+
+	"github.com/ianlancetaylor/demangle"
 )
 
 type kind int
@@ -168,53 +170,9 @@ func unqualified(name string) string {
 	return last
 }
 
-// outside yields the offsets of text that are inside no bracket; an opening bracket counts as outside.
-func outside(text string) func(func(int) bool) {
-	return func(yield func(int) bool) {
-		depth := 0
-		for at := range len(text) {
-			if depth == 0 && !yield(at) {
-				return
-			}
-			switch text[at] {
-			case '<', '(', '[', '{':
-				depth++
-			case '>', ')', ']', '}':
-				depth = max(0, depth-1)
-			}
-		}
-	}
-}
-
-func indexOutside(text, part string) int {
-	for at := range outside(text) {
-		if strings.HasPrefix(text[at:], part) {
-			return at
-		}
-	}
-	return -1
-}
-
-// closing finds the end of the bracket that opens text, or returns -1.
-func closing(text string) int {
-	for at := range outside(text + " ") {
-		if at > 1 && (text[0] == '(' || text[0] == '[') {
-			return at - 1
-		}
-	}
-	return -1
-}
-
-func splitOutside(text string) []string {
-	var parts []string
-	for comma := indexOutside(text, ","); comma >= 0; comma = indexOutside(text, ",") {
-		parts, text = append(parts, strings.TrimSpace(text[:comma])), text[comma+1:]
-	}
-	return append(parts, strings.TrimSpace(text))
-}
-
 var (
 	versionNamespace = regexp.MustCompile(`::(THRUST_\w+_NS|_V_\w+|__cxx11|__\d+)::`)
+	mangledName      = regexp.MustCompile(`\b_Z\w+`)
 	spaceKeywords    = map[string]string{"shared": "__shared__ ", "constant": "__constant__ ", "managed_global": "__managed__ "}
 )
 
@@ -222,6 +180,6 @@ var (
 func displayType(declared string) string {
 	prefix := spaceKeywords[parseType(declared).space]
 	text := versionNamespace.ReplaceAllString(spaceQualifier.ReplaceAllString(declared, ""), "::")
-	text = strings.ReplaceAll(text, "* *", "**")
+	text = mangledName.ReplaceAllStringFunc(strings.ReplaceAll(text, "* *", "**"), func(name string) string { return demangle.Filter(name) })
 	return prefix + strings.TrimSpace(strings.ReplaceAll(text, "std::basic_string<char, std::char_traits<char>, std::allocator<char> >", "std::string"))
 }

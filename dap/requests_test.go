@@ -1,0 +1,87 @@
+package dap_test
+
+import (
+	"encoding/json"
+	"strings"
+	"testing"
+
+	godap "github.com/google/go-dap"
+
+	"cudalens/dap/daptest"
+	"cudalens/toolchain/tooltest"
+)
+
+func TestBadRequestsCostOneAnswer(t *testing.T) {
+	c := daptest.Start(t)
+	for want, request := range map[string][2]any{
+		"does not support":   {"nonsense", nil},
+		"no program":         {"continue", nil},
+		"are not valid":      {"setBreakpoints", settings{"breakpoints": 3}},
+		"nothing to restart": {"restart", nil},
+	} {
+		expectWords(t, c.Response(c.Send(request[0].(string), request[1])).Message, want)
+	}
+	tooltest.Must(t, godap.WriteBaseMessage(c.Input, []byte("{broken")))
+	c.Break(hostCpp.path(), hostCpp.at(t, "add"))
+	c.Launch(settings{"program": hostCpp.build(t)})
+	c.Run()
+	hostCpp.expectAt(t, c.Stopped(), "breakpoint", "add")
+}
+
+func TestFailuresHaveCodes(t *testing.T) {
+	c := daptest.Start(t)
+	expectCode := func(command string, arguments any, want int) {
+		t.Helper()
+		var body godap.ErrorResponseBody
+		response := c.Response(c.Send(command, arguments))
+		if err := json.Unmarshal(response.Body, &body); err != nil || body.Error == nil || body.Error.Id != want {
+			t.Errorf("%s gave %s, want the id %d", command, response.Body, want)
+		}
+	}
+	expectCode("nonsense", nil, 2)
+	expectCode("continue", nil, 3)
+	c.Launch(settings{"program": hostCpp.build(t), "args": "spin"})
+	c.Run()
+	expectCode("scopes", nil, 4)
+	c.AwaitOutput("spinning")
+	c.Step("pause")
+	expectCode("variables", settings{"variablesReference": 999}, 5)
+	expectCode("evaluate", settings{"expression": "misspelt"}, 1)
+	c, _ = daptest.OpenCore(t, "fault")
+	expectCode("continue", nil, 6)
+}
+
+func TestACallThatNeverReturnsCanBeBrokenOff(t *testing.T) {
+	for _, escape := range []string{"pause", "cancel"} {
+		t.Run(escape, func(t *testing.T) {
+			t.Parallel()
+			c := launchHost(t)
+			c.Break(hostCpp.path(), hostCpp.at(t, "print"))
+			c.Run()
+			c.Stopped()
+			call := c.Send("evaluate", settings{"expression": "spin()", "context": "repl"})
+			c.AwaitOutput("spinning")
+			c.Do(escape, settings{"requestId": call, "threadId": c.Thread})
+			if c.Response(call).Success {
+				t.Error("the call succeeded")
+			}
+			frames := c.Stack(c.Thread)
+			expectWords(t, frames[0].Name, "sum")
+			if total := c.Watch(frames[0].Id, "total").Result; total != "91" {
+				t.Errorf("afterwards total is %s", total)
+			}
+			c.Resume("continue")
+			expectExit(t, c, 7)
+		})
+	}
+}
+
+func TestInputThatIsNotTheProtocolEndsTheAdapter(t *testing.T) {
+	for _, input := range []string{strings.Repeat("x", 1<<20), "Content-Length: 999999999999\r\n\r\n", "hello\n\n"} {
+		cmd := daptest.Command(t)
+		cmd.Stdin = strings.NewReader(input)
+		if result := tooltest.Finish(t, cmd); result.Status != 2 || !strings.Contains(result.Stderr, "not the debug adapter protocol") {
+			t.Errorf("%.20q gave %+v", input, result)
+		}
+	}
+}
