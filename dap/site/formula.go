@@ -113,14 +113,19 @@ func isInteger(t *sema.Type) bool {
 	return t.Kind == sema.Builtin && (strings.HasSuffix(t.Name, "int") || strings.HasSuffix(t.Name, "long") || strings.HasSuffix(t.Name, "short"))
 }
 
+// isMacroSyntax reports whether a macro supplied something other than a number, such as an operator.
+func isMacroSyntax(token preproc.Token) bool {
+	return token.Expanded() && !integer.MatchString(preproc.Spell([]preproc.Token{token}))
+}
+
 // translate accepts integer arithmetic on literals, constants, coordinates and other such locals.
 func (p prover) translate(node *syntax.Node, depth int) (string, bool) {
-	if node == nil || node.FromMacro() && !(node.Is("number_literal") && p.isNumberMacro(node)) {
+	if node == nil || slices.ContainsFunc(node.Tokens(), isMacroSyntax) {
 		return "", false
 	}
 	switch node.Kind {
 	case "number_literal":
-		return node.Text(), integer.MatchString(node.Text())
+		return node.Text(), integer.MatchString(node.Text()) && (!node.FromMacro() || p.isNumberMacro(node))
 	case "parenthesized_expression":
 		return p.translate(node.Children()[0], depth)
 	case "field_expression":

@@ -28,6 +28,7 @@ func kernel(before, after string) string {
 #endif
 #define BLOCK 256  // Not for the command line to change.
 #define DOUBLE (2 * WIDTH)
+#define TIMES *
 #define CHOSEN 1
 #ifdef OTHER
 #undef CHOSEN
@@ -89,7 +90,7 @@ func TestNarrowNeverGuesses(t *testing.T) {
 	}
 	for _, declaration := range []string{
 		"int i = n + threadIdx.x;", "int i = p[threadIdx.x];", "int i = get(threadIdx.x);", "static int i = 5;", "float i = threadIdx.x;", "int i;",
-		"int i = blockIdx.x * DOUBLE;", "int i = blockIdx.x * CHOSEN;", "int i = guarded;", "int i = wide;", "int i = uploaded;", "int i = changing;",
+		"int i = blockIdx.x * DOUBLE;", "int i = blockIdx.x * CHOSEN;", "int i = blockIdx.x TIMES 2;", "int i = guarded;", "int i = wide;", "int i = uploaded;", "int i = changing;",
 		"int i = blockIdx.x * WIDTH;", "dim3 threadIdx; int i = threadIdx.x;", "int j = threadIdx.x; j++; int i = j;", "{ " + usual + " }", "volatile " + usual,
 	} {
 		unchanged(declaration, "", "i == 5")

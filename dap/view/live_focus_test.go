@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"cudalens/dap/daptest"
+	"cudalens/toolchain/tooltest"
 )
 
 func TestGPUFocusRegistersModulesAndConsole(t *testing.T) {
@@ -27,7 +28,9 @@ func TestGPUFocusRegistersModulesAndConsole(t *testing.T) {
 	hover, err := e.try("hover", "in[i]")
 	equal(t, "a hover", fmt.Sprint(hover.Result, err), "421<nil>")
 	equal(t, "a command's output", e.console("-exec output i"), "421")
-	if modules := e.modules(); !strings.Contains(modules, "{device code of reduce device debug info: full (-G)") {
+	// A loaded module is read from cuda-gdb's scratch folder, which a replay lacks.
+	loaded := map[bool]string{true: "{device code of reduce ", false: "{reduce host debug info: full; "}[tooltest.Live()]
+	if modules := e.modules(); !strings.Contains(modules, loaded+"device debug info: full (-G)") {
 		t.Errorf("the modules are %s", modules)
 	}
 
