@@ -79,6 +79,9 @@ func TestGPUEachKindOfFaultIsExplained(t *testing.T) {
 			c.Run()
 			stop := c.Stopped()
 			expectWords(t, stop.Text, explanation)
+			if vague := strings.Contains(stop.Text, "blames a whole warp"); vague != strings.HasPrefix(stop.Description, "Warp ") {
+				t.Errorf("%s is explained as: %s", stop.Description, stop.Text)
+			}
 			hardwareCu.expectAt(t, stop, "exception", kind)
 		})
 	}

@@ -25,7 +25,7 @@ func (q *queue) post(task func()) {
 	}
 }
 
-func (q *queue) run(ctx context.Context) {
+func (q *queue) work(ctx context.Context) {
 	for ctx.Err() == nil {
 		select {
 		case <-ctx.Done():

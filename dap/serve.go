@@ -33,7 +33,7 @@ func Serve(ctx context.Context, in io.Reader, out io.Writer) error {
 	released := make(chan struct{})
 	go func() {
 		defer close(released)
-		s.queue.run(ctx)
+		s.work(ctx)
 		s.release()
 	}()
 	<-ctx.Done()

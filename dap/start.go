@@ -18,7 +18,6 @@ import (
 	"cudalens/shared/source"
 	"cudalens/toolchain/debugger"
 	"cudalens/toolchain/machine"
-	"cudalens/toolchain/mi"
 )
 
 // prepare builds the program if it must, and brings up its terminal and its debugger.
@@ -122,78 +121,6 @@ func (s *session) startDebugger(ctx context.Context) error {
 	s.current.Store(d)
 	d.KeepProgram(c.Attach)
 	return nil
-}
-
-func (s *session) loadTarget(job *debugger.Job) error {
-	c := s.config
-	if err := s.runUserCommands(job); err != nil {
-		return err
-	}
-	if c.Program != "" && c.ProcessID == 0 {
-		if err := job.Load(c.Program); err != nil {
-			return err
-		}
-	}
-	switch {
-	case c.Target != nil:
-		for _, command := range c.Target.Commands() {
-			if _, err := job.Command(command); err != nil {
-				return fmt.Errorf("could not connect to the target: %w Start cuda-gdbserver there first, and check target", sentence(err))
-			}
-		}
-	case c.Starts():
-		return job.Prepare(debugger.Invocation{Args: c.Args.List, Env: c.Env, Terminal: s.terminal.Slave.Name(), Input: s.input()})
-	}
-	return nil
-}
-
-// sentence makes an error end in a full stop, as only some of the debugger's do.
-func sentence(err error) error {
-	if strings.HasSuffix(err.Error(), ".") {
-		return err
-	}
-	return fmt.Errorf("%w.", err)
-}
-
-func (s *session) runUserCommands(job *debugger.Job) error {
-	c := s.config
-	for setting, value := range map[string]string{"sysroot": c.Sysroot, "solib-search-path": strings.ReplaceAll(c.AdditionalSOLibSearchPath, ";", ":")} {
-		if value != "" {
-			if err := job.Require(mi.ConsoleCommand("set " + setting + " " + value)); err != nil {
-				return err
-			}
-		}
-	}
-	for index, command := range append(c.InitCommands, c.SetupCommands...) {
-		printed, err := job.Command(command.Text)
-		s.editor.Output("console", printed)
-		if err == nil {
-			continue
-		}
-		failure := fmt.Errorf("the command %q failed: %w", command.Text, sentence(err))
-		if index >= len(c.InitCommands) && !command.IgnoreFailures {
-			return fmt.Errorf("%w Correct it in setupCommands, or give it ignoreFailures", failure)
-		}
-		s.say(failure.Error())
-	}
-	return nil
-}
-
-func (s *session) openCore(ctx context.Context) error {
-	stop, err := s.debugger.OpenCore(ctx, s.config.CoreFile)
-	if err != nil {
-		return err
-	}
-	return s.debugger.At(ctx, stop.Place(), func(job *debugger.Job) error {
-		frames, _ := job.Stack()
-		for _, frame := range frames {
-			if local := s.program.Locate(s.debugger.Paths().Local(frame.File)); local != "" {
-				s.say(fmt.Sprintf("%s is not on this machine, so %s is shown. To choose another, set sourceFileMap.", frame.File, local))
-				s.mapSource(launch.Mapping(frame.File, local))
-			}
-		}
-		return nil
-	})
 }
 
 // startProgram lets the program run, or shows the stop that it is already in.

@@ -73,6 +73,12 @@ var explanations = []struct{ part, text string }{
 	{"cluster", "A thread used the shared memory of a block that is not in its cluster or has already exited. Synchronise the cluster before a block returns."},
 }
 
+// BlamesWarp reports whether the guilty thread may be any lane of the warp in focus, which has run on since.
+// An assert, a trap or a lane's own exception stops its thread at once.
+func (f *Fault) BlamesWarp() bool {
+	return f.Kind == DeviceException && !strings.HasPrefix(f.Name, "Lane ")
+}
+
 // Explain says in plain words what happened and what to look for.
 func (f *Fault) Explain() string {
 	if f.Kind == APIError {
@@ -94,7 +100,7 @@ func (f *Fault) Explain() string {
 			break
 		}
 	}
-	if f.Kind == DeviceException {
+	if f.BlamesWarp() {
 		text += " The GPU blames a whole warp, so the guilty thread may be another of its lanes, and variables may have changed since." +
 			" To name the thread, use: cudalens run --tool memcheck -- PROGRAM"
 	}

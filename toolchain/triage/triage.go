@@ -114,8 +114,7 @@ func (r *Report) readThread(job *debugger.Job, stop debugger.Stop) error {
 			r.Thread.DeviceName = device.String("name")
 		}
 	}
-	// An assert or a trap stops its thread at once, while a warp runs on after a bad access.
-	r.Thread.Certain = r.Thread.BlockDim == [3]int{1, 1, 1} || stop.Fault != nil && stop.Fault.Kind != debugger.DeviceException
+	r.Thread.Certain = r.Thread.BlockDim == [3]int{1, 1, 1} || stop.Fault != nil && !stop.Fault.BlamesWarp()
 	return err
 }
 

@@ -100,16 +100,6 @@ func (r *Reader) copyBitField(whole, member object, name string) (object, error)
 	return member, err
 }
 
-func (o object) member(name, declared string) object {
-	inner := object{expr: o.expr + "." + name, space: o.space, declared: declared, fixed: o.fixed}
-	if target, ok := strings.CutPrefix(o.path, "*"); ok {
-		inner.path = target + "->" + name
-	} else if o.path != "" {
-		inner.path = o.path + "." + name
-	}
-	return inner
-}
-
 // lookUp finds a record's member by name. What is not a data member is left to the debugger.
 func (r *Reader) lookUp(o object, name string) (object, error) {
 	o, err := r.typed(o)

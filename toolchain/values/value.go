@@ -148,28 +148,6 @@ func (r *Reader) pointedAt(target object) []Value {
 	return []Value{v}
 }
 
-// index is one element of the storage that starts at o, whose expr is an array or a pointer and whose type is the element's.
-func (o object) index(at int) object {
-	o = o.at(strconv.Itoa(at))
-	if strings.HasPrefix(o.path, "*") {
-		o.path = "(" + o.path + ")"
-	}
-	if o.path != "" {
-		o.path = fmt.Sprintf("%s[%d]", o.path, at)
-	}
-	return o
-}
-
-func (o object) at(index string) object {
-	form := "%s[%s]"
-	if o.indirect {
-		// When the debugger is asked only for a type, it refuses the address of p[i] where p is a computed value.
-		form = "(*(%s + %s))"
-	}
-	o.expr, o.declared, o.indirect, o.hint = fmt.Sprintf(form, o.expr, index), "", false, ""
-	return o
-}
-
 func (r *Reader) showRecord(o object, depth int) (Value, error) {
 	if v, known, err := r.showLibraryType(o, depth); known {
 		return v, err
