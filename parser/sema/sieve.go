@@ -176,7 +176,8 @@ func plainKeys(param *Type) keys {
 }
 
 // fittingSpecializations drops from a template's specializations most of those that cannot match some arguments.
-func (f *File) fittingSpecializations(template *Entity, args []*Type, outer *Bindings) []*Entity {
+// With surely set, it also drops those that could only be a guess.
+func (f *File) fittingSpecializations(template *Entity, args []*Type, outer *Bindings, surely bool) []*Entity {
 	all := template.specializations()
 	if len(all) <= manyCandidates {
 		return all
@@ -186,13 +187,7 @@ func (f *File) fittingSpecializations(template *Entity, args []*Type, outer *Bin
 		if arg.Kind == expansionArg {
 			break
 		}
-		offer := patternKeys(arg)
-		if arg.has(vague | hasGuess) {
-			offer = nil
-		} else if arg.Kind == ClassType {
-			offer = append(offer, arg.Entity.id)
-		}
-		offered = append(offered, offer)
+		offered = append(offered, templateArgumentKeys(arg, surely))
 	}
 	return sift(f, all, outer, offered, func(candidate *Entity, position int) keys {
 		patterns := f.specializedArguments(candidate, f.newDeduction(candidate, nil, outer).patternEnv())
@@ -203,15 +198,34 @@ func (f *File) fittingSpecializations(template *Entity, args []*Type, outer *Bin
 	})
 }
 
+func templateArgumentKeys(arg *Type, surely bool) keys {
+	switch isVague := arg.has(vague | hasGuess); {
+	case arg.Kind == ClassType && arg.Entity.Kind == summary.Class && isVague:
+		return keys{arg.Entity.id, anyInstanceKey(arg)}
+	case arg.Kind == ClassType && !isVague:
+		return keys{arg.Entity.id, arg.hash()}
+	case surely && (arg.Kind == UnknownType || arg.Kind == Dependent):
+		return keys{}
+	case isVague:
+		return nil
+	}
+	return patternKeys(arg)
+}
+
+// anyInstanceKey lets a class whose arguments are not all known meet the patterns that spell out each instance of it.
+func anyInstanceKey(class *Type) uint64 { return mix(class.Entity.id, 0) }
+
 // patternKeys are those of the template arguments that a specialization's argument matches.
 func patternKeys(pattern *Type) keys {
-	switch {
-	case !pattern.has(vague|hasGuess) && pattern.Kind != Array:
-		return keys{pattern.hash()}
+	switch isVague := pattern.has(vague | hasGuess); {
+	case pattern.Kind == ClassType && !isVague:
+		return keys{pattern.hash(), anyInstanceKey(pattern)}
 	case pattern.Kind == ClassType && pattern.Entity.Kind == summary.Class:
 		return keys{pattern.Entity.id}
+	case isVague || pattern.Kind == Array:
+		return nil
 	}
-	return nil
+	return keys{pattern.hash()}
 }
 
 // argumentsAt evaluates, once and only when asked, the arguments of a call whose parenthesis opens at a token.
