@@ -86,7 +86,7 @@ func Rename(ctx context.Context, d workspace.Document, offset int, newName strin
 	if err != nil || newName == use.Name {
 		return nil, err
 	}
-	if err := d.Index.Unsearchable(); err != nil && !use.Entity.Confined() {
+	if err := d.Index.Unsearchable(use.Name); err != nil && !use.Entity.Confined() {
 		return nil, fmt.Errorf("Cannot rename %s, since not every file could be searched: %w. Exclude what is not source in the settings. Nothing was changed.", use.Name, err)
 	}
 	// Only now have all files been scanned.

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"fmt"
 	"iter"
 	"maps"
 	"path/filepath"
@@ -122,23 +121,6 @@ func (s *Snapshot) Complete(ctx context.Context) error {
 		return nil
 	}
 	return s.Scan(ctx, nil)
-}
-
-// Unsearchable says which files the last finished scan could not see into, other than excluded ones.
-func (s *Snapshot) Unsearchable() error {
-	c := s.scanned.current()
-	if c == nil {
-		return nil
-	}
-	if c.disk.tree().truncated {
-		return fmt.Errorf("the folder has more than %d files", MaxTreeFiles)
-	}
-	for _, path := range slices.Sorted(maps.Keys(c.files)) {
-		if err := c.files[path].err; err != nil && !s.IsOpen(path) {
-			return err
-		}
-	}
-	return nil
 }
 
 func (s *scanned) giveWay() {

@@ -1,10 +1,15 @@
 package index
 
 import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io/fs"
 	"maps"
 	"slices"
 
 	"cudalens/parser/summary"
+	"cudalens/shared/source"
 )
 
 // Spelling returns the files that may spell a name: those that mention it, and those that use one of the workspace's
@@ -58,4 +63,26 @@ func splits(name string, available func(word uint32) bool) bool {
 		}
 	}
 	return ends[len(name)]
+}
+
+// Unsearchable returns why the last finished scan may have missed a name in a file that is not excluded, or nil.
+func (s *Snapshot) Unsearchable(name string) error {
+	c := s.scanned.current()
+	if c == nil {
+		return nil
+	}
+	if c.disk.tree().truncated {
+		return fmt.Errorf("the folder has more than %d files", MaxTreeFiles)
+	}
+	for _, path := range slices.Sorted(maps.Keys(c.files)) {
+		err := c.files[path].err
+		if err == nil || errors.Is(err, source.ErrNotRegular) || errors.Is(err, fs.ErrNotExist) {
+			continue
+		}
+		// A table that is too large to analyse stands in the way only if it has the name.
+		if text, again := source.ReadUpTo(path, 16*source.MaxFileSize); again != nil || bytes.Contains(text, []byte(name)) {
+			return err
+		}
+	}
+	return nil
 }

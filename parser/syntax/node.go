@@ -70,15 +70,6 @@ func (n *Node) Last() *Node {
 	return nil
 }
 
-// OfKind returns the first child of one of the kinds, or nil.
-func (n *Node) OfKind(kinds ...string) *Node {
-	for _, child := range n.Children() {
-		if child.Is(kinds...) {
-			return child
-		}
-	}
-	return nil
-}
 
 // Is reports whether the node exists and has one of the kinds.
 func (n *Node) Is(kinds ...string) bool { return n != nil && slices.Contains(kinds, n.Kind) }
