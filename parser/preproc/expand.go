@@ -123,6 +123,9 @@ func (r *reader) expand(name Token, macro *Macro, binding Binding) bool {
 			r.stream.expansions = append(r.stream.expansions, expansion{uint32(name.Pos()), uint32(end)})
 		}
 	}
+	if r.record != nil && r.side == Both && !r.inCondition && binding.Host != binding.Device {
+		r.differing = append(r.differing, r.use.Pos())
+	}
 	tokens := r.substitute(r.buffer(), body.tokens, &call)
 	if len(tokens) > 0 {
 		tokens[0].bits = tokens[0].bits&^spacedBit | name.bits&spacedBit

@@ -131,6 +131,11 @@ func (r *reader) finish(result *Result, size int) *Result {
 	result.Segments, result.own, result.Problems = r.segments, r.own, r.problems
 	slices.SortStableFunc(result.MacroUses, func(a, b MacroUse) int { return cmp.Compare(a.Start, b.Start) })
 	result.MacroUses = slices.CompactFunc(result.MacroUses, func(a, b MacroUse) bool { return a.Start == b.Start })
+	for _, start := range r.differing {
+		if i, found := slices.BinarySearchFunc(result.MacroUses, start, func(use MacroUse, start int) int { return use.Start - start }); found {
+			result.MacroUses[i].DiffersOnHost = true
+		}
+	}
 	return result
 }
 

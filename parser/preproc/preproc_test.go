@@ -136,6 +136,25 @@ inactive
 	}
 }
 
+func TestAUseKnowsWhenTheHostWouldExpandItOtherwise(t *testing.T) {
+	const text = `
+#ifdef __CUDA_ARCH__
+#define PICK(host, device) device
+#else
+#define PICK(host, device) host
+#endif
+#define THROUGH PICK(a, b)
+#define PLAIN c
+THROUGH PLAIN`
+	got := map[string]bool{}
+	for _, use := range run(t, text, true).MacroUses {
+		got[use.Macro.Name] = use.DiffersOnHost
+	}
+	if !got["THROUGH"] || got["PLAIN"] {
+		t.Errorf("got %v", got)
+	}
+}
+
 func FuzzRun(f *testing.F) {
 	for line := range strings.SplitSeq(expansions, "#if") {
 		f.Add("#if" + line)

@@ -32,6 +32,8 @@ type reader struct {
 	workAtUse, outAtUse int
 	runaways            int
 	lastRunaway         Token
+	// differing has the positions of the uses that will be marked DiffersOnHost.
+	differing []int
 
 	// consulted, probes and guesses are all that the output depends on.
 	consulted symSet

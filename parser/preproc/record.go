@@ -37,6 +37,8 @@ type MacroUse struct {
 	Macro  *Macro
 	// OnHost is the host's definition where it differs from the one that was expanded.
 	OnHost *Macro
+	// DiffersOnHost says that some macro within this outermost use is defined differently for the host, whose expansion was not read.
+	DiffersOnHost bool
 }
 
 // Branch is one arm of a conditional. Its Side is zero when it is inactive.
