@@ -3,12 +3,14 @@ package lint
 import (
 	"context"
 	"slices"
+	"sort"
 
 	"cudalens/parser/lint/flow"
 	"cudalens/parser/preproc"
 	"cudalens/parser/sema"
 	"cudalens/parser/summary"
 	"cudalens/parser/syntax"
+	"cudalens/shared/source"
 )
 
 // use is a call, launch, lambda or variable in code that runs.
@@ -38,13 +40,19 @@ func (u use) isVariable() bool {
 // collector gathers the uses in a file.
 type collector struct {
 	*sema.File
-	uses []use
+	uses             []use
+	deviceExpansions []source.Span
 	// members lists by name the members of each class that an operator was applied to.
 	members map[*sema.Entity]map[string][]*sema.Entity
 }
 
 func collectUses(ctx context.Context, file *sema.File) []use {
 	c := &collector{File: file, members: map[*sema.Entity]map[string][]*sema.Entity{}}
+	for _, macro := range file.MacroUses {
+		if macro.DiffersOnHost {
+			c.deviceExpansions = append(c.deviceExpansions, macro.Extent)
+		}
+	}
 	for _, function := range file.Functions() {
 		if ctx.Err() != nil {
 			return nil
@@ -140,7 +148,15 @@ func (c *collector) useOf(function *sema.Entity, node *syntax.Node) (use, bool) 
 	}
 	// Text for the other compilation pass never runs.
 	u.side = c.SpaceAt(node.Span().Start) & liveSides[node.Side()]
-	return u, u.side != 0
+	return u, u.side != 0 && (u.side == summary.Device || !c.isDeviceExpansion(node))
+}
+
+// isDeviceExpansion reports whether a node comes from a macro, such as NV_IF_TARGET, that gives the host other code.
+// The tree holds only what the device gets.
+func (c *collector) isDeviceExpansion(node *syntax.Node) bool {
+	start := node.Span().Start
+	after := sort.Search(len(c.deviceExpansions), func(i int) bool { return c.deviceExpansions[i].Start > start })
+	return after > 0 && start < c.deviceExpansions[after-1].End
 }
 
 // soleOperator returns a class's member operator when there is no other to choose from.
