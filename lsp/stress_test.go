@@ -130,6 +130,7 @@ func TestFilesPastTheLimitsSpareTheOthers(t *testing.T) {
 	}{
 		"noise":     {strings.ToValidUTF8(string(noise), "?"), false},
 		"brackets":  {"void f() { int x = " + strings.Repeat("(", 200_000) + strings.Repeat(")", 200_000) + "; }", true},
+		"one line":  {"int a, x = a" + strings.Repeat("[a", 200_000) + strings.Repeat("]", 200_000) + ";", true},
 		"doubling":  {doubling + "int y = M60;", true},
 		"itself":    {"#include \"bad.cu\"\n#include \"bad.cu\"\n", true},
 		"device":    {"#include \"/dev/zero\"\nint x;", false},
