@@ -1,15 +1,19 @@
 package words
 
-import "testing"
+import (
+	"testing"
+
+	"cudalens/parser/preproc"
+)
 
 func FuzzSplit(f *testing.F) {
-	for _, seed := range []string{"k<<<1, 2>>>(a->b); // c", `R"x(a")x" '\`, "#define A \\\r\n 1'000 /* open", "\uFEFF\"é\xff", `R"`} {
+	for _, seed := range []string{"k<<<1, 2>>>(a->b); // c", `R"x(a")x" '\`, "#define A \\\r\n 1'000 /* open", "\uFEFF\"é\xff", `R"`, "/*\r*/ // a\rb"} {
 		f.Add([]byte(seed))
 	}
 	f.Fuzz(func(t *testing.T, text []byte) {
-		end := 0
+		end, read := 0, preproc.WithLineFeeds(text)
 		for _, word := range Split(text) {
-			if word.Start < end || word.End <= word.Start || word.Text != string(text[word.Start:word.End]) {
+			if word.Start < end || word.End <= word.Start || word.Text != string(read[word.Start:word.End]) {
 				t.Fatalf("after offset %d comes %+v", end, word)
 			}
 			end = word.End

@@ -97,3 +97,23 @@ func TestPlayingBackGivesWhatReadingWould(t *testing.T) {
 		t.Errorf("%d headers were read with recordings, and %d without", played, plain)
 	}
 }
+
+func FuzzPlayback(f *testing.F) {
+	random := rand.New(rand.NewPCG(7, 8))
+	for range 8 {
+		f.Add(randomSource(random, 1, 12), randomSource(random, 2, 12))
+	}
+	f.Fuzz(func(t *testing.T, outer, inner string) {
+		const text = "#include \"0.h\"\n#define M0 1\n#include \"1.h\"\n#include \"0.h\"\n"
+		if strings.Contains(outer, "0.h") || strings.Contains(inner, "0.h") || strings.Contains(inner, "1.h") {
+			t.Skip("a header that includes itself takes long to reach the limit")
+		}
+		disk, recordings := &headers{texts: map[string]string{"/0.h": outer, "/1.h": inner}}, &preproc.Recordings{}
+		want := disk.transcript(text, nil)
+		for range 3 {
+			if got := disk.transcript(text, recordings); got != want {
+				t.Fatalf("(-read +played):\n%s", cmp.Diff(want, got))
+			}
+		}
+	})
+}
