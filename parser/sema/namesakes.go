@@ -8,10 +8,11 @@ import (
 	"cudalens/parser/summary"
 )
 
-// namesakes are the declarations of one name in one scope, in order. A long list also has its functions by signature.
+// namesakes are the declarations of one name in one scope, in order. A long list is also filed by signature and by kind.
 type namesakes struct {
 	all         []*Entity
 	bySignature lazy[map[uint64][]*Entity]
+	byKind      map[summary.Kind][]*Entity
 }
 
 type homeName struct {
@@ -19,34 +20,54 @@ type homeName struct {
 	name preproc.Sym
 }
 
-// possibleRedeclarations returns at least the other declarations of the same thing.
-func (e *Entity) possibleRedeclarations() []*Entity {
-	f, h := e.file, e.home()
-	if h.lost {
+// redeclaringNamesakes returns the declarations of the same thing in e's scope. The list must not be changed.
+func (e *Entity) redeclaringNamesakes() []*Entity {
+	if e.home().lost {
 		return nil
 	}
-	key := homeName{h, e.decl.Name}
-	n := f.namesakes[key]
-	if n == nil {
-		// A qualifier that is still being resolved counts as lost, which would leave a gap in a list that others share.
-		if n = (&namesakes{all: f.declaredAs(key)}); f.qualifying == 0 {
-			f.namesakes[key] = n
-			f.provisional(func() { delete(f.namesakes, key) })
-		}
+	n := e.file.namesakesOf(homeName{e.home(), e.decl.Name})
+	among := func(candidates []*Entity) []*Entity {
+		return slices.DeleteFunc(slices.Clone(candidates), func(other *Entity) bool { return other != e && !e.redeclares(other) })
 	}
-	if len(n.all) <= manyCandidates || !e.Kind.IsFunction() {
-		return n.all
-	}
-	bySignature := n.bySignature.get(f, nil, n.fileBySignature)
 	switch {
+	case len(n.all) <= manyCandidates:
+		return among(n.all)
+	case e.Kind.IsFunction():
+		return among(n.withSignatureOf(e))
+	case n.byKind[e.Kind] == nil:
+		n.byKind[e.Kind] = among(n.all)
+	}
+	return n.byKind[e.Kind]
+}
+
+func (f *File) namesakesOf(key homeName) *namesakes {
+	if n := f.namesakes[key]; n != nil {
+		return n
+	}
+	n := &namesakes{all: f.declaredAs(key)}
+	if len(n.all) > manyCandidates {
+		n.byKind = map[summary.Kind][]*Entity{}
+	}
+	// A qualifier that is still being resolved counts as lost, which would leave a gap in a list that others share.
+	if f.qualifying == 0 {
+		f.namesakes[key] = n
+		f.provisional(func() { delete(f.namesakes, key) })
+	}
+	return n
+}
+
+// withSignatureOf returns at least the other declarations of a function.
+func (n *namesakes) withSignatureOf(e *Entity) []*Entity {
+	switch bySignature := n.bySignature.get(e.file, nil, n.fileBySignature); {
 	case bySignature == nil:
 		return n.all
 	case e.isExplicitSpecialization():
 		return slices.Concat(bySignature[anyTemplate], bySignature[e.signatureHash()])
 	case e.isTemplate():
 		return slices.Concat(bySignature[e.signatureHash()], bySignature[anySpecialization])
+	default:
+		return bySignature[e.signatureHash()]
 	}
-	return bySignature[e.signatureHash()]
 }
 
 // These two keys of bySignature list functions a second time, since a specialization's parameters differ from its template's.

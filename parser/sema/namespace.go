@@ -88,6 +88,10 @@ func (f *File) namespaceLevels(innermost *summary.Space, local []*summary.Space)
 	if known := f.spaceLevels[innermost]; known != nil && len(local) == 0 {
 		return known
 	}
+	if innermost != nil && len(local)+len(f.directivesIn(innermost)) == 0 {
+		f.spaceLevels[innermost] = append([]spaceSet{setOf(innermost)}, f.namespaceLevels(innermost.Parent, nil)...)
+		return f.spaceLevels[innermost]
+	}
 	nominated := setOf(local...)
 	for space := innermost; ; space = space.Parent {
 		nominated = f.withNominated(nominated, space)

@@ -56,11 +56,7 @@ func (e *Entity) redeclarations() []*Entity {
 		return alone
 	}
 	return e.known().redeclarations.get(e.file, alone, func() []*Entity {
-		candidates := e.possibleRedeclarations()
-		same := candidates
-		if differs := func(other *Entity) bool { return other != e && !e.redeclares(other) }; slices.ContainsFunc(candidates, differs) {
-			same = slices.DeleteFunc(slices.Clone(candidates), differs)
-		}
+		same := e.redeclaringNamesakes()
 		if !slices.Contains(same, e) {
 			same = append(slices.Clip(same), e)
 		}
