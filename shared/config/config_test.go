@@ -50,6 +50,13 @@ func TestBrokenSettingsNameTheCauseAndKeepOtherLayers(t *testing.T) {
 	}
 }
 
+func TestALatin1CommentMovesNoOffset(t *testing.T) {
+	const text = "/* \xe9\xe0 \uFFFD */ 1"
+	if value, broken := config.ParseJSON([]byte(text)); broken != nil || value.StartOffset != len(text)-1 {
+		t.Errorf("got offset %d, %v", value.StartOffset, broken)
+	}
+}
+
 func TestOnlyTheUserCanTrust(t *testing.T) {
 	s, err := load(t, `{"trusted": true, "Trusted": true, "toolkit": "evil"}`, "")
 	if s.Trusted || !s.ToolkitFromProject {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"regexp"
 	"strconv"
+	"unicode/utf8"
 
 	"cudalens/shared/source"
 
@@ -29,7 +30,7 @@ func ParseJSON(text []byte) (hujson.Value, *SyntaxError) {
 	}
 	text = source.NewLines(text).WithLF()
 	// The parser wants every comment to be UTF-8 and to end in a newline.
-	value, err := hujson.Parse(append(bytes.ToValidUTF8(text, []byte("?")), '\n'))
+	value, err := hujson.Parse(append(blankInvalid(text), '\n'))
 	if err == nil {
 		return value, nil
 	}
@@ -40,4 +41,14 @@ func ParseJSON(text []byte) (hujson.Value, *SyntaxError) {
 	line, _ := strconv.Atoi(match[1])
 	column, _ := strconv.Atoi(match[2])
 	return value, &SyntaxError{min(line, bytes.Count(text, []byte("\n"))+1), column, match[3]}
+}
+
+// blankInvalid overwrites each byte that is not UTF-8, so that no offset moves.
+func blankInvalid(text []byte) []byte {
+	for at, char := range string(text) {
+		if char == utf8.RuneError && !bytes.HasPrefix(text[at:], []byte("\uFFFD")) {
+			text[at] = '?'
+		}
+	}
+	return text
 }

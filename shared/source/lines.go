@@ -101,7 +101,7 @@ func (l *Lines) Position(offset int, encoding Encoding) (line, column int) {
 // mark holds the length of the text before an offset in each Encoding, of which that in UTF8 is the offset.
 type mark [3]int
 
-const markGap = 4096
+const markGap = 256
 
 func marksIn(text []byte) []mark {
 	marks, here := []mark{{}}, mark{}
