@@ -10,6 +10,7 @@ import (
 
 	"github.com/tailscale/hujson"
 
+	"cudalens/shared/config"
 	"cudalens/shared/source"
 )
 
@@ -22,7 +23,7 @@ func mergeJSON(existing, wanted []byte) ([]byte, error) {
 		return nil, err
 	}
 	style := styleOf(text)
-	if _, err := hujson.Parse(slices.Concat(text, []byte("\n0"))); err == nil {
+	if _, broken := config.ParseJSON(slices.Concat(text, []byte("\n0"))); broken == nil {
 		// There is nothing but comments and space.
 		if len(text) > 0 && !bytes.HasSuffix(text, []byte("\n")) {
 			text = slices.Concat(text, []byte(style.newline))
@@ -30,10 +31,9 @@ func mergeJSON(existing, wanted []byte) ([]byte, error) {
 		text = slices.Concat(text, []byte("{}"+style.newline))
 	}
 	for {
-		// The newline ends a comment on the last line.
-		have, err := hujson.Parse(slices.Concat(text, []byte("\n")))
-		if err != nil {
-			return nil, fmt.Errorf("it is not valid JSON (%s)", strings.TrimPrefix(err.Error(), "hujson: "))
+		have, broken := config.ParseJSON(text)
+		if broken != nil {
+			return nil, fmt.Errorf("it is not valid JSON (line %d: %s)", broken.Line, broken.Cause)
 		}
 		missing, err := firstMissing(&have, &want, "the file")
 		if err != nil {

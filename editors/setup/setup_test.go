@@ -89,6 +89,7 @@ func TestMergeKeepsTheUsersFile(t *testing.T) {
 			"\uFEFF{\r\n\t\"é\": 1,\r\n}\r\n",
 			"\uFEFF{\r\n\t\"é\": 1,\r\n\t\"recommendations\": [\r\n\t\t\"cudalens.cudalens\"\r\n\t],\r\n}\r\n",
 		},
+		"Latin-1":       {"/* \xe9\xe0 */ {\"recommendations\": []}", "/* \xe9\xe0 */ {\"recommendations\": [\n  \"cudalens.cudalens\"\n]}"},
 		"one line":      {`{"recommendations": ["a.b"]}`, "{\"recommendations\": [\"a.b\",\n  \"cudalens.cudalens\"\n]}"},
 		"only comments": {"// none yet", "// none yet\n{\n  \"recommendations\": [\n    \"cudalens.cudalens\"\n  ]\n}\n"},
 		"there already": {`{"recommendations":["cudalens.cudalens"]}`, `{"recommendations":["cudalens.cudalens"]}`},

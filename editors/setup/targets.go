@@ -11,8 +11,6 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/tailscale/hujson"
-
 	"cudalens/editors"
 	"cudalens/shared/config"
 	"cudalens/shared/source"
@@ -36,8 +34,10 @@ func withTemplates(text []byte, templates ...string) ([]byte, error) {
 
 // topLevel returns the keys of a JSON file with comments, or none if it is broken.
 func topLevel(text []byte) (keys map[string]any) {
-	if standard, err := hujson.Standardize(slices.Concat(source.TrimBOM(text), []byte("\n"))); err == nil {
-		_ = json.Unmarshal(standard, &keys)
+	if value, broken := config.ParseJSON(source.TrimBOM(text)); broken == nil {
+		value = value.Clone()
+		value.Standardize()
+		_ = json.Unmarshal(value.Pack(), &keys)
 	}
 	return keys
 }
