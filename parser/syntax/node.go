@@ -70,7 +70,6 @@ func (n *Node) Last() *Node {
 	return nil
 }
 
-
 // Is reports whether the node exists and has one of the kinds.
 func (n *Node) Is(kinds ...string) bool { return n != nil && slices.Contains(kinds, n.Kind) }
 
