@@ -25,22 +25,6 @@ type cursor struct {
 	}
 }
 
-// watch asks a cursor to stop at one token and say what it found there.
-type watch struct {
-	at int
-	// lookupOnly leaves overloads and specializations unresolved.
-	lookupOnly bool
-
-	reached bool
-	// found is what a name refers to, best first, and certain says that the first is surely the one.
-	found   []ref
-	certain bool
-	// scope is what stands before a watched ".", "->" or "::", or before a watched member's name.
-	scope operand
-	// bindings are the template arguments of a watched call.
-	bindings *Bindings
-}
-
 func (e *Entity) cursor(start, end int, env *Bindings) *cursor {
 	return &cursor{file: e.file, source: e.decl.Source, at: place{owner: e, env: env}, i: start, end: end}
 }

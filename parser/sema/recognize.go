@@ -12,13 +12,15 @@ import (
 // mayMatch reports whether a use that did not resolve to the target could still mean it.
 func (s *search) mayMatch(ctx context.Context, use Use) bool {
 	if use.Entity != nil {
-		return slices.ContainsFunc(use.Others, func(other *Entity) bool { return s.matches(ctx, other) })
+		isMember := s.target.Kind == summary.Field || s.target.Kind == summary.Method
+		return isMember && use.member && use.guessed || slices.ContainsFunc(use.Others, func(other *Entity) bool { return s.matches(ctx, other) })
 	}
 	switch target := s.target; {
 	case target.isLocal() && !s.linked && (target.decl == nil || target.decl.Parent == nil) || target.Kind == summary.Macro:
 		return !use.member
 	case target.Kind == summary.Field || target.Kind == summary.Method:
-		return use.member || use.Unread
+		// Even a bare name may come from a base, or go into a macro, that is not understood.
+		return true
 	}
 	return !use.member || s.target.QualifiedName() != s.target.Name
 }

@@ -28,6 +28,8 @@ type Use struct {
 	// member says that the name follows ".", "->" or "::", and in is the declaration around it.
 	member bool
 	in     *Entity
+	// guessed says that the class in which Entity was found may not be the true one.
+	guessed bool
 }
 
 // UseAt resolves the name at or just before an offset. Where lookup finds nothing, the workspace index may offer a Likely target.
@@ -179,7 +181,7 @@ func (f *File) fill(use *Use, s *syntax.Source, token int, w *watch) {
 	use.member = before == '.' || before == preproc.Arrow || before == preproc.Scope
 	_, after := s.SimpleName(token)
 	if len(w.found) > 0 {
-		use.Entity, use.Certainty = w.found[0].Entity, f.certainty(w)
+		use.Entity, use.Certainty, use.guessed = w.found[0].Entity, f.certainty(w), w.found[0].guessed
 		for _, other := range w.found[1:] {
 			if !use.Entity.same(other.Entity) || other.side()&use.Entity.side() == 0 {
 				use.Others = append(use.Others, other.Entity)
@@ -214,49 +216,4 @@ func (f *File) declaredAt(at place) *Entity {
 		}
 	}
 	return nil
-}
-
-// watchToken reads the expression or name that a token is part of, up to that token.
-func (f *File) watchToken(s *syntax.Source, at place, token int, pinned bool) *watch {
-	return f.watchName(s, at, &watch{at: token}, pinned)
-}
-
-func (f *File) watchName(s *syntax.Source, at place, w *watch, pinned bool) *watch {
-	token := w.at
-	start := chainStart(s, token)
-	c := &cursor{file: f, source: s, at: at, i: start, end: len(s.Tokens), pinned: pinned, watch: w}
-	switch before := s.At(start - 1); {
-	case preproc.IsClassKey(before) && s.At(start-2) != '<' && s.At(start-2) != ',':
-		c.wanted = wantClass
-	case before == preproc.Namespace:
-		c.wanted = wantNamespace
-	}
-	switch sym := s.At(start); {
-	case sym == '.':
-		c.postfix(valueOf(f.initializedAt(s, at, start, pinned)))
-	case !pinned && start == token && s.At(token+1) != preproc.Scope && at.initializesMember():
-		c.postfix(c.name(f.thisType(at)))
-		if len(w.found) == 0 {
-			c.i, c.end, c.last.end = start, len(s.Tokens), 0
-			c.name(nil)
-		}
-	default:
-		c.postfix(c.primary())
-	}
-	return w
-}
-
-// initializesMember reports whether a place is the start of an item in a constructor's initializer list.
-func (at place) initializesMember() bool {
-	if at.owner == nil || at.owner.Kind != summary.Constructor || at.pos >= int(at.owner.decl.BodyAt) {
-		return false
-	}
-	d, facts := at.owner.decl, at.owner.known()
-	if facts.initializerStarts == nil {
-		facts.initializerStarts = map[int]bool{}
-		for i := signatureEnd(d); i < int(d.BodyAt); i = max(d.Source.Skip(i), d.Source.SkipName(i)) {
-			facts.initializerStarts[i] = d.Source.At(i-1) == ':' || d.Source.At(i-1) == ','
-		}
-	}
-	return facts.initializerStarts[at.pos]
 }
