@@ -57,15 +57,34 @@ func askEverything(t *testing.T, c *lsptest.Client, name string, samples int, fe
 	for _, feature := range fileFeatures {
 		record(feature, 0)
 	}
-	list := slices.DeleteFunc(words.Split([]byte(c.Text(name))), func(w words.Word) bool { return w.Kind == words.Comment })
-	random := rand.New(rand.NewPCG(1, uint64(len(list))))
-	for range min(samples, len(list)) {
-		word := list[random.IntN(len(list))]
+	for _, offset := range sampleOffsets(c.Text(name), samples) {
 		for _, feature := range features {
-			record(feature, word.End)
+			record(feature, offset)
 		}
 	}
 	return answers
+}
+
+func sampleOffsets(text string, samples int) (offsets []int) {
+	list := slices.DeleteFunc(words.Split([]byte(text)), func(w words.Word) bool { return w.Kind == words.Comment })
+	random := rand.New(rand.NewPCG(1, uint64(len(list))))
+	for range min(samples, len(list)) {
+		offsets = append(offsets, list[random.IntN(len(list))].End)
+	}
+	return offsets
+}
+
+// askImpatiently cancels each request that is not answered at once.
+func askImpatiently(t *testing.T, c *lsptest.Client, name string, samples int, features []string) {
+	for _, offset := range sampleOffsets(c.Text(name), samples) {
+		for _, feature := range features {
+			ctx, cancel := context.WithTimeout(t.Context(), 100*time.Millisecond)
+			if _, err := ask(ctx, c, feature, question(c, name, offset)); err != nil && ctx.Err() == nil {
+				t.Errorf("%s at offset %d: %v", feature, offset, err)
+			}
+			cancel()
+		}
+	}
 }
 
 // cpuTime is what the server has used so far, which unlike the clock does not depend on the machine's load.
@@ -94,14 +113,15 @@ func TestEveryFeatureEverywhere(t *testing.T) {
 		if source.KindOf(path) == source.Other {
 			continue
 		}
-		// The last two features read every file that mentions a name, so a large tree gets them less often.
-		features := cursorFeatures
+		// The last two features read every file that mentions a name, so in a large tree few are left to finish.
+		awaited := len(cursorFeatures)
 		if files++; files%workspaceEvery != 0 {
-			features = features[:len(features)-2]
+			awaited -= 2
 		}
 		passed := t.Run(strings.TrimPrefix(path, root+"/"), func(t *testing.T) {
 			c.OpenText(path, strings.ToValidUTF8(c.Text(path), "?"))
-			askEverything(t, c, path, samples, features)
+			askEverything(t, c, path, samples, cursorFeatures[:awaited])
+			askImpatiently(t, c, path, samples, cursorFeatures[awaited:])
 			c.Close(path)
 		})
 		if !passed {
