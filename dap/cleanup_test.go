@@ -155,6 +155,14 @@ func inflictEachFault(t *testing.T, stages ...string) {
 	}
 }
 
+func TestAProgramKilledWhileStoppedEndsTheSession(t *testing.T) {
+	t.Parallel()
+	v := reach(t, "stopped", t.TempDir())
+	tooltest.Must(t, syscall.Kill(v.program, syscall.SIGKILL))
+	daptest.Event[any](v.Client, "terminated")
+	expectWords(t, v.Output("stderr", "console"), "SIGKILL")
+}
+
 func TestDetachFromALaunchedProgram(t *testing.T) {
 	v := reach(t, "running", t.TempDir())
 	v.Do("disconnect", settings{"terminateDebuggee": false})

@@ -3,7 +3,6 @@
 package debugger
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -162,35 +161,6 @@ func (d *Debugger) emit(event Event) {
 	if d.options.OnEvent != nil {
 		d.options.OnEvent(event)
 	}
-}
-
-// watch ends a debugger that hangs, and reports one that dies.
-func (d *Debugger) watch() {
-	const frozenAfter = 3 * time.Second
-	timeout := cmp.Or(d.options.Timeout, DefaultTimeout)
-	ticks := time.NewTicker(250 * time.Millisecond)
-	defer ticks.Stop()
-	for {
-		select {
-		case <-d.conn.Done():
-			_ = d.stream.Close()
-			d.end(fmt.Errorf("%s ended unexpectedly%s. Start the session again; if this repeats, set logFile to see its last command, and run cudalens doctor", d.options.Path, d.epitaph()))
-			return
-		case <-ticks.C:
-		}
-		if silence := d.conn.Silence(); silence > timeout || silence > frozenAfter && d.stream.frozen() {
-			d.end(fmt.Errorf("%s did not answer for %.0f s and was ended. Start the session again; if it was only slow, raise debuggerTimeout", d.options.Path, silence.Seconds()))
-			return
-		}
-	}
-}
-
-func (d *Debugger) epitaph() string {
-	text := " (" + d.stream.status() + ")"
-	if words := d.LastWords(); words != "" {
-		text += " after saying: " + words
-	}
-	return text
 }
 
 func (d *Debugger) end(cause error) {

@@ -1,12 +1,12 @@
 package debugger
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"os"
+	"strings"
 	"sync"
 	"syscall"
 
@@ -76,12 +76,6 @@ func (p *Process) status() string {
 	return p.cmd.ProcessState.String()
 }
 
-// frozen reports whether the process has been stopped by a signal.
-func (p *Process) frozen() bool {
-	stat, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", p.cmd.Process.Pid))
-	return bytes.HasPrefix(stat[bytes.LastIndexByte(stat, ')')+1:], []byte(" T"))
-}
-
 // killProgram ends what is left of a program that was started here. Its own terminal made it a group leader.
 func (d *Debugger) killProgram() {
 	d.mu.Lock()
@@ -93,6 +87,13 @@ func (d *Debugger) killProgram() {
 
 // startedByDebugger reports whether pid is a child of our debugger, and not a number from another machine.
 func (d *Debugger) startedByDebugger(pid int) bool {
+	return statusOf(pid, "PPid") == fmt.Sprint(d.stream.cmd.Process.Pid)
+}
+
+// statusOf returns the first word of a field of a process's status, or "" if it is gone.
+func statusOf(pid int, field string) (word string) {
 	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
-	return bytes.Contains(status, fmt.Appendf(nil, "\nPPid:\t%d\n", d.stream.cmd.Process.Pid))
+	_, value, _ := strings.Cut(string(status), "\n"+field+":")
+	_, _ = fmt.Sscan(value, &word)
+	return word
 }

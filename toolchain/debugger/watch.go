@@ -1,0 +1,54 @@
+package debugger
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"time"
+)
+
+// watch ends a debugger that hangs, or that misses its program's death, and reports one that dies.
+func (d *Debugger) watch() {
+	const frozenAfter, overlookedAfter = 3 * time.Second, 5 * time.Second
+	timeout := cmp.Or(d.options.Timeout, DefaultTimeout)
+	ticks := time.NewTicker(250 * time.Millisecond)
+	defer ticks.Stop()
+	for lastAlive := time.Now(); ; {
+		select {
+		case <-d.conn.Done():
+			_ = d.stream.Close()
+			d.end(fmt.Errorf("%s ended unexpectedly%s. Start the session again; if this repeats, set logFile to see its last command, and run cudalens doctor", d.options.Path, d.epitaph()))
+			return
+		case <-ticks.C:
+		}
+		state := statusOf(d.stream.cmd.Process.Pid, "State")
+		// The debugger does not look at a program that is stopped, and can lose one that is killed during a call.
+		if state != "S" || !d.programIsDead() {
+			lastAlive = time.Now()
+		} else if time.Since(lastAlive) > overlookedAfter {
+			d.end(errors.New("the program was killed from outside, as by SIGKILL or for lack of memory. Start the session again"))
+			return
+		}
+		if silence := d.conn.Silence(); silence > timeout || silence > frozenAfter && state == "T" {
+			d.end(fmt.Errorf("%s did not answer for %.0f s and was ended. Start the session again; if it was only slow, raise debuggerTimeout", d.options.Path, silence.Seconds()))
+			return
+		}
+	}
+}
+
+func (d *Debugger) epitaph() string {
+	text := " (" + d.stream.status() + ")"
+	if words := d.LastWords(); words != "" {
+		text += " after saying: " + words
+	}
+	return text
+}
+
+// programIsDead reports whether a program that was started here has ended, although the debugger has not said so.
+func (d *Debugger) programIsDead() bool {
+	d.mu.Lock()
+	pid, believedAlive := d.pid, d.pid == d.group && d.pid > 0 && (d.phase == running || d.phase == stopped)
+	d.mu.Unlock()
+	state := statusOf(pid, "State")
+	return believedAlive && (state == "" || state == "Z" && statusOf(pid, "Threads") == "1")
+}
