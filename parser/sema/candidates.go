@@ -53,10 +53,22 @@ func (s *search) mayRedeclare(symbol summary.FileSymbol) bool {
 	return symbol.Name == s.name && symbol.Kind == s.target.linkedKind() && (symbol.Kind == summary.Namespace || !symbol.Flags.Has(summary.Static))
 }
 
+// openings has a token for each File that a search is opening. One can hold 100 MB of headers, and goes on
+// after its search is cancelled, so all searches share the limit.
+var openings = make(chan struct{}, min(4, runtime.GOMAXPROCS(0)))
+
+func openInTurn(ctx context.Context, snapshot *index.Snapshot, path string) (*File, error) {
+	select {
+	case openings <- struct{}{}:
+		defer func() { <-openings }()
+		return Open(ctx, snapshot, path)
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+}
+
 // openAhead yields the Files of the paths that are still wanted, in order, while other cores open the next ones.
 func openAhead(ctx context.Context, snapshot *index.Snapshot, paths []string, wanted func(path string) bool) iter.Seq2[*File, error] {
-	// Each File can hold 100 MB of headers.
-	const mostAhead = 4
 	type opening struct {
 		path string
 		file func() (*File, error)
@@ -64,9 +76,9 @@ func openAhead(ctx context.Context, snapshot *index.Snapshot, paths []string, wa
 	return func(yield func(*File, error) bool) {
 		var queue []opening
 		for len(paths)+len(queue) > 0 && ctx.Err() == nil {
-			for ; len(paths) > 0 && len(queue) < min(mostAhead, runtime.GOMAXPROCS(0)); paths = paths[1:] {
+			for ; len(paths) > 0 && len(queue) < cap(openings); paths = paths[1:] {
 				if path := paths[0]; wanted(path) {
-					file := sync.OnceValues(func() (*File, error) { return Open(ctx, snapshot, path) })
+					file := sync.OnceValues(func() (*File, error) { return openInTurn(ctx, snapshot, path) })
 					queue = append(queue, opening{path, file})
 					go func() {
 						defer bug.Recover(nil)
