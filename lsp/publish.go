@@ -81,6 +81,7 @@ func (p *publisher) publishAll(ctx context.Context, first string) {
 		return
 	}
 	shown := p.shownPaths()
+	p.forgetClosed()
 	p.withdrawAllBut(shown)
 	if slices.Contains(shown, first) {
 		p.publish(ctx, first)
@@ -88,6 +89,16 @@ func (p *publisher) publishAll(ctx context.Context, first string) {
 	for _, path := range shown {
 		if path != first {
 			p.publish(ctx, path)
+		}
+	}
+}
+
+// forgetClosed lets go of closed files' findings, each of which holds a whole snapshot.
+func (p *publisher) forgetClosed() {
+	open := p.server.workspace.OpenPaths()
+	for path := range p.found.Range {
+		if !slices.Contains(open, path.(string)) {
+			p.found.Delete(path)
 		}
 	}
 }
@@ -102,7 +113,6 @@ func (p *publisher) withdrawAllBut(shown []string) {
 			continue
 		}
 		p.send(&protocol.PublishDiagnosticsParams{URI: name, Diagnostics: []protocol.Diagnostic{}})
-		p.found.Delete(last.path)
 		delete(p.sent, name)
 		if _, published := p.sent[current]; published {
 			// The editor may take the two names for one, so the current one is sent again.
