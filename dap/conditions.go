@@ -34,12 +34,12 @@ func (s *session) conditionFor(ctx context.Context, b *breakpoint) string {
 
 // screenByLocations screens a function or instruction breakpoint, once the debugger has said where it is.
 func (s *session) screenByLocations(ctx context.Context, job *debugger.Job, b *breakpoint) {
+	if b.File != "" || len(b.inserted.Locations) == 0 {
+		return
+	}
 	var places []debugger.Frame
 	for _, location := range b.inserted.Locations {
 		places = append(places, location.Frame)
-	}
-	if b.File != "" || b.screened || len(places) == 0 {
-		return
 	}
 	if screen, needed := s.screen(ctx, b.condition, places...); needed {
 		b.screened = job.SetCondition(b.inserted.Number, screen) == nil

@@ -8,10 +8,11 @@ import (
 	"io"
 	"os"
 	"sync"
-	"unicode/utf8"
 
 	"github.com/creack/pty"
 	"golang.org/x/sys/unix"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 // Terminal is a pseudo-terminal.
@@ -36,25 +37,20 @@ func Open(show func(text string)) (*Terminal, error) {
 		modes.Oflag &^= unix.OPOST
 		_ = unix.IoctlSetTermios(int(t.Slave.Fd()), unix.TCSETS, modes)
 	}
-	var held []byte
-	t.deliver = func(output []byte) {
-		held = append(held, output...)
-		if whole := wholeCharacters(held); whole > 0 {
-			show(string(held[:whole]))
-			held = held[whole:]
-		}
-	}
+	// The decoder keeps a character that spans two reads whole.
+	decoded := transform.NewWriter(textWriter(show), unicode.UTF8.NewDecoder())
+	t.deliver = func(output []byte) { _, _ = decoded.Write(output) }
 	go t.pump()
 	return t, nil
 }
 
-func wholeCharacters(text []byte) int {
-	for start := len(text) - 1; start >= max(0, len(text)-utf8.UTFMax); start-- {
-		if utf8.RuneStart(text[start]) && !utf8.FullRune(text[start:]) {
-			return start
-		}
+type textWriter func(string)
+
+func (show textWriter) Write(text []byte) (int, error) {
+	if len(text) > 0 {
+		show(string(text))
 	}
-	return len(text)
+	return len(text), nil
 }
 
 func open() (*Terminal, error) {

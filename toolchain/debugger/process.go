@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"strings"
 	"sync"
 	"syscall"
 
@@ -87,13 +86,5 @@ func (d *Debugger) killProgram() {
 
 // startedByDebugger reports whether pid is a child of our debugger, and not a number from another machine.
 func (d *Debugger) startedByDebugger(pid int) bool {
-	return statusOf(pid, "PPid") == fmt.Sprint(d.stream.cmd.Process.Pid)
-}
-
-// statusOf returns the first word of a field of a process's status, or "" if it is gone.
-func statusOf(pid int, field string) (word string) {
-	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
-	_, value, _ := strings.Cut(string(status), "\n"+field+":")
-	_, _ = fmt.Sscan(value, &word)
-	return word
+	return proc.Status(pid, "PPid") == fmt.Sprint(d.stream.cmd.Process.Pid)
 }

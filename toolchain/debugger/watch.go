@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"time"
+
+	"cudalens/toolchain/proc"
 )
 
 // watch ends a debugger that hangs, or that misses its program's death, and reports one that dies.
@@ -21,7 +23,7 @@ func (d *Debugger) watch() {
 			return
 		case <-ticks.C:
 		}
-		state := statusOf(d.stream.cmd.Process.Pid, "State")
+		state := proc.Status(d.stream.cmd.Process.Pid, "State")
 		// The debugger does not look at a program that is stopped, and can lose one that is killed during a call.
 		if state != "S" || !d.programIsDead() {
 			lastAlive = time.Now()
@@ -49,6 +51,9 @@ func (d *Debugger) programIsDead() bool {
 	d.mu.Lock()
 	pid, believedAlive := d.pid, d.pid == d.group && d.pid > 0 && (d.phase == running || d.phase == stopped)
 	d.mu.Unlock()
-	state := statusOf(pid, "State")
-	return believedAlive && (state == "" || state == "Z" && statusOf(pid, "Threads") == "1")
+	if !believedAlive {
+		return false
+	}
+	state := proc.Status(pid, "State")
+	return state == "" || state == "Z" && proc.Status(pid, "Threads") == "1"
 }

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"os"
 	"strings"
+
+	"cudalens/toolchain/proc"
 )
 
 const containerFix = "In a container, start it with --cap-add=SYS_PTRACE --security-opt seccomp=unconfined."
@@ -15,18 +17,13 @@ func PtraceScope() string {
 
 // ExplainAttach gives the likely cause and the fix, once the system has really refused to attach to a process.
 func ExplainAttach(pid int) string {
-	status := map[string]string{}
-	for line := range strings.Lines(read("/", fmt.Sprintf("proc/%d/status", pid))) {
-		if fields := strings.Fields(line); len(fields) > 1 {
-			status[fields[0]] = fields[1]
-		}
-	}
+	state, tracer := proc.Status(pid, "State"), proc.Status(pid, "TracerPid")
 	switch scope := PtraceScope(); {
-	case len(status) == 0 || status["State:"] == "Z":
+	case state == "" || state == "Z":
 		return "No such process is running here; check processId."
-	case status["TracerPid:"] != "0":
-		return "Process " + status["TracerPid:"] + " is already debugging it; end that session first."
-	case os.Geteuid() != 0 && status["Uid:"] != fmt.Sprint(os.Geteuid()):
+	case tracer != "0":
+		return "Process " + tracer + " is already debugging it; end that session first."
+	case os.Geteuid() != 0 && proc.Status(pid, "Uid") != fmt.Sprint(os.Geteuid()):
 		return "It belongs to another user; attach as that user."
 	case scope == "3":
 		return "This machine forbids ptrace (kernel.yama.ptrace_scope is 3); an administrator must change that and reboot."
