@@ -107,7 +107,7 @@ func blockThreads(run *flow.Run) (int64, bool) {
 
 // reportSetting reports one of the values between <<< and >>>.
 func (p *pass) reportSetting(run *flow.Run, setting int, format string, args ...any) *finding.Finding {
-	f := p.report(run.Node.Config[setting].Location(), format, args...)
+	f := p.report(run.Config[setting].Node.Location(), format, args...)
 	if caller := run.Caller(); caller != nil {
 		p.relate(f, caller.Location(), "When called from here")
 	}

@@ -9,7 +9,6 @@ import (
 
 	"cudalens/parser/body"
 	"cudalens/parser/lint/flow"
-	"cudalens/parser/preproc"
 	"cudalens/parser/sema"
 	"cudalens/parser/summary"
 	"cudalens/parser/syntax"
@@ -75,7 +74,7 @@ var dynamicSharedTooLarge = &Rule{
 		"`cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, bytes)`, and no GPU gives a block more than 227 KB. " +
 		"Otherwise the launch fails and the kernel never runs.\n\n" +
 		"The call is taken to be missing only where nothing else can make it: the kernel is private to the file or its program, and " +
-		"is named only in launches.",
+		"is named only in launches, or in calls that set something else or name another instance of it.",
 	check: func(p *pass) {
 		for _, run := range p.facts.Runs {
 			if run.Kernel != nil && len(run.Config) > 2 {
@@ -96,14 +95,17 @@ func (p *pass) checkDynamicShared(run *flow.Run) {
 	}
 	p.volatile = true
 	name, mentions := run.Kernel.Name, otherMentions(run.Kernel, run.Node.Source)
+	mayOptIn := func(mention syntax.Range) bool {
+		return !isOtherSetting(mention) && !isOtherInstance(mention, run.Node.Callee.Range)
+	}
 	switch allowed, optedIn := run.OptedIn.Constant(); {
 	case total > mostShared:
 		p.reportSetting(run, 2, "This launch needs %d bytes of shared memory, but no GPU gives a block more than %d. Use smaller tiles.",
 			total, mostShared)
-	case optedIn && dynamic > allowed && mentions == 1:
+	case optedIn && dynamic > allowed && len(mentions) == 1:
 		p.reportSetting(run, 2, "This launch asks for %d bytes of dynamic shared memory, but cudaFuncSetAttribute allowed %s only %d, "+
 			"so it will not run. Allow as much as the launch needs.", dynamic, name, allowed)
-	case mentions == 0 && p.isPrivate(run.Kernel):
+	case !slices.ContainsFunc(mentions, mayOptIn) && p.isPrivate(run.Kernel):
 		f := p.reportSetting(run, 2, "This launch needs %d bytes of shared memory, but the limit is %d until %s opts in, so it will not run. "+
 			"Set cudaFuncAttributeMaxDynamicSharedMemorySize first.", total, usualShared, name)
 		if s := run.Statement; s != nil && s.Parent.Is(body.Block) && run.Bindings == nil {
@@ -112,24 +114,6 @@ func (p *pass) checkDynamicShared(run *flow.Run) {
 				p.written(run.Node.Callee.Range), p.written(run.Node.Config[2].Range)))
 		}
 	}
-}
-
-// otherMentions counts the places in the file that name a kernel without declaring or launching it.
-func otherMentions(kernel *sema.Entity, tokens *syntax.Source) (count int) {
-	name := preproc.Intern(kernel.Name)
-	for i, token := range tokens.Tokens {
-		if token.Sym != name {
-			continue
-		}
-		next := i + 1
-		if tokens.At(next) == '<' {
-			next = tokens.SkipAngles(next)
-		}
-		if tokens.At(next) != preproc.LaunchOpen && tokens.At(next) != '(' {
-			count++
-		}
-	}
-	return count
 }
 
 // isPrivate reports whether no other file names a kernel, as far as this one shows.

@@ -7,6 +7,7 @@ import (
 
 	"cudalens/parser/lint/flow"
 	"cudalens/parser/sema"
+	"cudalens/parser/summary"
 	"cudalens/shared/finding"
 )
 
@@ -14,22 +15,32 @@ var copyExceedsAllocation = &Rule{
 	Code: "copy-exceeds-allocation", Severity: finding.Warning,
 	Summary: "A copy or fill is larger than the memory that it reads or writes.",
 	Explanation: "On the device the call fails, or spoils what lies next; on the host it overruns the buffer. Correct the count, which is in " +
-		"bytes, or allocate more. Sizes are compared where both are constants, or multiples of one unknown such as `n`.",
+		"bytes, or allocate more. Sizes and offsets are compared where they are constants, or rest on one unknown, as `2 * n` and " +
+		"`n + 1` do.",
 	check: func(p *pass) {
 		for _, transfer := range p.facts.Transfers {
-			memory, bytes := transfer.Pointer.Memory, transfer.Bytes
-			if transfer.Allocates || memory == nil || !bytes.Exceeds(memory.Bytes) {
-				continue
+			if excess, exceeds := transfer.Excess(); exceeds {
+				p.reportFrom(transfer.Site, transfer.Pointer.Memory.Site, allocatedHere,
+					"This %s is given %s. Correct the count, or allocate more.", transfer.Node.Name(), p.describeExcess(transfer, excess))
 			}
-			sizes := fmt.Sprintf("%d bytes, but %s has only %d", bytes.Factor, p.written(transfer.Pointer.Node.Range), memory.Bytes.Factor)
-			if bytes.Term != "" {
-				sizes = fmt.Sprintf("%.3g times as many bytes as %s has",
-					float64(bytes.Factor)/float64(memory.Bytes.Factor), p.written(transfer.Pointer.Node.Range))
-			}
-			p.reportFrom(transfer.Site, memory.Site, allocatedHere, "This %s is given %s. Correct the count, or allocate more.",
-				transfer.Node.Name(), sizes)
 		}
 	},
+}
+
+func (p *pass) describeExcess(transfer flow.Transfer, excess flow.Amount) string {
+	pointer := p.written(transfer.Pointer.Node.Range)
+	bytes, bytesKnown := transfer.Bytes.Constant()
+	over, overKnown := excess.Constant()
+	switch {
+	case bytesKnown && overKnown:
+		return fmt.Sprintf("%d bytes, but %s has only %d", bytes, pointer, max(0, bytes-over))
+	case overKnown:
+		return fmt.Sprintf("%d bytes more than %s has", over, pointer)
+	case transfer.Bytes.Factor > excess.Factor:
+		ratio := float64(transfer.Bytes.Factor) / float64(transfer.Bytes.Factor-excess.Factor)
+		return fmt.Sprintf("%.3g times as many bytes as %s has", ratio, pointer)
+	}
+	return "more bytes than " + pointer + " has"
 }
 
 var sizeofPointer = &Rule{
@@ -98,6 +109,9 @@ var memsetValue = &Rule{
 func fillProblem(fill flow.Fill) string {
 	const everyByte, largestCount = 0x01010101, 100
 	written, element := fill.Value.Node, fill.Pointer.Node.Uncast().Type().Elem
+	if named := written.Target(); written.Is(sema.NameExpr) && isFloating(written.Type()) && written.Type().Const && isInitialized(named) {
+		written = named.Initializer()
+	}
 	text := written.Bare().Text()
 	if isFloating(written.Type()) {
 		if x, err := strconv.ParseFloat(strings.TrimRight(text, "fF"), 64); err == nil && x != 0 || err != nil && written.FromMacro() {
@@ -110,13 +124,17 @@ func fillProblem(fill flow.Fill) string {
 	if known && (n < -128 || n > 255) && uint32(n) != stored {
 		return fmt.Sprintf("so only the lowest byte of %d is used", n)
 	}
-	if !known || n < 1 || n > largestCount || strings.ContainsAny(text, "xX'") || element == nil || element.Kind != sema.Builtin {
+	if !known || n == 0 || n == -1 || max(n, -n) > largestCount || strings.ContainsAny(text, "xX'") || element == nil || element.Kind != sema.Builtin {
 		return ""
 	}
 	if size, _ := element.Size(); size > 1 && !isWithinOneElement(fill.Bytes, size) {
-		return fmt.Sprintf("so each %s becomes 0x%s and not %d", element.Unqualified(), strings.Repeat(fmt.Sprintf("%02x", n), int(size)), n)
+		return fmt.Sprintf("so each %s becomes 0x%s and not %d", element.Unqualified(), strings.Repeat(fmt.Sprintf("%02x", uint8(n)), int(size)), n)
 	}
 	return ""
+}
+
+func isInitialized(variable *sema.Entity) bool {
+	return variable != nil && variable.Kind != summary.Parameter && variable.Initializer() != nil
 }
 
 // isWithinOneElement recognises a fill that sets some bytes of a number on purpose.
@@ -127,17 +145,24 @@ func isWithinOneElement(bytes flow.Amount, size int64) bool {
 
 const freedHere = "It is freed here"
 
+func (p *pass) whenFreed(use flow.LateUse) string {
+	if use.Repeated && !use.Freed.Repeated {
+		return p.lineName(use.Freed.Location()) + ", in the loop's previous round"
+	}
+	return p.lineName(use.Freed.Location())
+}
+
 var useAfterFree = &Rule{
 	Code: "use-after-free", Severity: finding.Warning,
 	Summary: "Memory is launched with, copied, filled or read after `cudaFree`.",
 	Explanation: "The address faults, or belongs to a later allocation by then. Free the memory after its last use. " +
 		"The rule speaks only where " +
-		"every path to the use has freed it.",
+		"every path to the use has freed it. A loop is taken to have a second round, unless its bounds or its body may end it first.",
 	check: func(p *pass) {
 		for _, use := range p.facts.LateUses {
 			if !use.Frees {
 				p.reportFrom(use.Site, use.Freed, freedHere, "%s is used after it was freed on %s. Free it after its last use.",
-					p.written(use.Node.Range), p.lineName(use.Freed.Location()))
+					p.written(use.Node.Range), p.whenFreed(use))
 			}
 		}
 	},
@@ -153,7 +178,7 @@ var doubleFree = &Rule{
 			if use.Frees {
 				p.reportFrom(use.Site, use.Freed, freedHere, "This memory was already freed on %s. "+
 					"Remove one of the calls, or free the pointer that was meant.",
-					p.lineName(use.Freed.Location()))
+					p.whenFreed(use))
 			}
 		}
 	},

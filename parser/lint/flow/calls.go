@@ -121,9 +121,7 @@ func (m *machine) enter(next *frame, arguments []Argument) Value {
 
 func (m *machine) evaluateLaunch(launch *sema.Expr) {
 	run := &Run{Site: m.site(launch), Bindings: launch.Bindings(), Statement: m.frame().body.StmtOf(launch)}
-	for _, setting := range m.evaluateAll(launch.Config) {
-		run.Config = append(run.Config, setting.Value)
-	}
+	run.Config = m.evaluateAll(launch.Config)
 	run.Arguments = m.evaluateAll(launch.Operands)
 	if m.state == nil || m.run != nil {
 		return

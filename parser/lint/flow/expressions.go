@@ -126,7 +126,7 @@ func (m *machine) evaluateBinary(node *sema.Expr) Value {
 	case m.readsStream(node):
 		m.store(m.placeOf(rightNode), Value{})
 	}
-	result := combine(node.Op, left, m.evaluate(rightNode))
+	result := combineAs(node.Type(), node.Op, left, m.evaluate(rightNode))
 	result.Scaled = result.Scaled || node.Op == "*" && (looksLikeSize(leftNode) || looksLikeSize(rightNode))
 	return result
 }
@@ -176,7 +176,7 @@ func (m *machine) evaluateAssignment(node *sema.Expr) Value {
 	}
 	old := m.evaluate(target)
 	if operator != "" {
-		value = combine(operator, old, value)
+		value = combineAs(target.Type(), operator, old, value)
 	}
 	p := m.placeOf(target)
 	if p == nil {
@@ -186,7 +186,7 @@ func (m *machine) evaluateAssignment(node *sema.Expr) Value {
 	value = convert(value, target.Type())
 	m.store(p, value)
 	if !node.Is(sema.AssignExpr) {
-		return Value{Memory: value.Memory}
+		return value.moved(Amount{})
 	}
 	return value
 }
@@ -211,7 +211,7 @@ func (m *machine) evaluateAccess(node *sema.Expr) Value {
 			return Value{}
 		}
 		if node.Type().Kind == sema.Array {
-			return Value{Memory: owner.Memory}
+			return owner.moved(bytesOf(index.Amount, node.Type()))
 		}
 		m.access(node, owner.Memory)
 		m.use(Argument{node, owner})
@@ -243,8 +243,14 @@ func (m *machine) addressOf(node *sema.Expr) Value {
 	case node.IsOp(sema.MemberExpr, "."):
 		return m.addressOf(node.Operand(0))
 	case node.Is(sema.MemberExpr, sema.SubscriptExpr), node.IsOp(sema.UnaryExpr, "*"):
-		m.evaluate(node.Operand(1))
-		return Value{Memory: m.evaluate(node.Operand(0)).Memory}
+		index, base := m.evaluate(node.Operand(1)), m.evaluate(node.Operand(0))
+		switch t := node.Operand(0).Type(); {
+		case containerSpace(t) == Pageable && base.Memory != nil:
+			base.Memory.Bytes = bytesOf(base.Memory.fixedLength, node.Type().Unref())
+		case t.Kind != sema.Pointer && t.Kind != sema.Array:
+			index = Value{}
+		}
+		return base.moved(bytesOf(index.Amount, node.Type().Unref()))
 	}
 	m.evaluate(node)
 	return Value{}

@@ -32,8 +32,10 @@ type Facts struct {
 
 // Site is a node together with the calls that led to it.
 type Site struct {
-	Node  *sema.Expr
-	calls []*sema.Expr
+	Node *sema.Expr
+	// Repeated says that the node is reached in the second round of a loop.
+	Repeated bool
+	calls    []*sema.Expr
 	// guarded is the number of calls above the innermost condition that may keep the node from running, or -1.
 	guarded int
 	// variable is set in place of Node for the memory that a variable itself occupies.
@@ -171,8 +173,8 @@ type Run struct {
 	Bindings *sema.Bindings
 	// Statement is the one that holds the launch.
 	Statement *body.Stmt
-	// Config holds the values between <<< and >>>.
-	Config    []Value
+	// Config holds the values between <<< and >>>, or the grid and block of a cudaLaunchKernel.
+	Config    []Argument
 	Arguments []Argument
 	// Touched is the memory that the kernel uses, or hands to code that could not be followed.
 	Touched map[*Allocation]bool
@@ -194,7 +196,7 @@ type Argument struct {
 
 // signsOfInterest spare the work where a file has nothing that the rules could object to.
 var signsOfInterest = map[summary.Flags][]string{
-	summary.Host:   {"<<<", "__global__", "cudaM", "cudaFree", "cudaHostAlloc", "device_vector"},
+	summary.Host:   {"<<<", "__global__", "cudaM", "cudaFree", "cudaLaunch", "cudaHostAlloc", "device_vector"},
 	summary.Global: {"__global__", "__shared__", "sync"},
 	summary.Device: {"sync"},
 }

@@ -37,6 +37,7 @@ func (m *machine) callLibrary(call *sema.Expr, name string, object Value, argume
 	}
 	for _, argument := range arguments[:dereferencers[name]] {
 		m.access(argument.Node, argument.Memory)
+		m.use(argument)
 	}
 	if slices.Contains(algorithms, name) && strings.HasPrefix(call.Callee.Text(), "std::") && arguments[0].Node.Type().Kind == sema.Pointer {
 		m.access(arguments[0].Node, arguments[0].Memory)
@@ -62,34 +63,21 @@ func (m *machine) callLibrary(call *sema.Expr, name string, object Value, argume
 		m.markFreed(func(*Allocation) bool { return true }, nil)
 	case "cudaFuncSetAttribute":
 		m.optIn(arguments[0].Node, arguments[1].Node, arguments[2].Amount)
-	case "cudaMemcpyToSymbol", "cudaMemcpyToSymbolAsync":
-		m.transfer(call, arguments[2], m.symbolMemory(arguments[0]), arguments[1])
-	case "cudaMemcpyFromSymbol", "cudaMemcpyFromSymbolAsync":
-		m.transfer(call, arguments[2], arguments[0], m.symbolMemory(arguments[1]))
-		m.store(arguments[0].target, Value{})
+	case "cudaLaunchKernel", "cudaLaunchCooperativeKernel":
+		if count > 2 {
+			m.facts.Runs = append(m.facts.Runs, &Run{Site: m.site(call), Config: arguments[1:3]})
+		}
+		return Value{}, false
 	case "cudaHostRegister":
 		if arguments[0].Memory != nil {
 			arguments[0].Memory.Space = Pinned
 		}
-	case "cudaMemcpy", "cudaMemcpyAsync":
-		m.facts.Copies = append(m.facts.Copies, Copy{m.site(call), arguments[0].Memory, arguments[1].Memory, arguments[3]})
-		m.measure(arguments[0], arguments[2])
-		m.measure(arguments[1], arguments[2])
-		m.transfer(call, arguments[2], arguments[0], arguments[1])
-		m.store(arguments[0].target, Value{})
-	case "cudaMemcpy2D", "cudaMemcpy2DAsync":
-		m.facts.Copies = append(m.facts.Copies, Copy{m.site(call), arguments[0].Memory, arguments[2].Memory, arguments[6]})
-		m.store(arguments[0].target, Value{})
-	case "cudaMemset", "cudaMemsetAsync":
-		m.facts.Fills = append(m.facts.Fills, Fill{m.site(call), arguments[0], arguments[1], arguments[2].Amount})
-		m.measure(arguments[0], arguments[2])
-		m.transfer(call, arguments[2], arguments[0])
 	case "__syncthreads", "__syncthreads_count", "__syncthreads_and", "__syncthreads_or":
 		m.barrier(call)
 	case "sync":
 		return m.callMethod(call, name, arguments[0].Node.Type(), Value{})
 	default:
-		return Value{}, false
+		return Value{}, m.callTransfer(call, name, arguments)
 	}
 	return Value{}, true
 }
@@ -108,12 +96,14 @@ func (m *machine) callMethod(call *sema.Expr, name string, t *sema.Type, object 
 	switch name {
 	case "data":
 		if t := call.Type(); object.Memory.fixedLength.valid && t.Kind == sema.Pointer {
-			size, _ := t.Elem.Size()
-			object.Memory.Bytes = object.Memory.fixedLength.Times(size)
+			object.Memory.Bytes = bytesOf(object.Memory.fixedLength, t.Elem)
 		}
 		return Value{Memory: object.Memory}, true
 	case "size":
 		size := m.symbol()
+		if object.Memory.fixedLength.valid {
+			size.Amount = object.Memory.fixedLength
+		}
 		object.Memory.lengths = append(object.Memory.lengths, size.Amount)
 		return size, true
 	}
@@ -158,13 +148,6 @@ func (m *machine) allocateThrough(call *sema.Expr, pointer Argument, space Space
 	}
 	if t := pointer.Node.Uncast().Type(); sized && t.Kind == sema.Pointer && t.Elem.Kind == sema.Pointer {
 		memory.addSize(Size{m.site(size.Node), size.Value, t.Elem.Elem})
-	}
-}
-
-// measure notes a byte count that was given for a pointer.
-func (m *machine) measure(pointer, size Argument) {
-	if t := pointer.Node.Uncast().Type(); pointer.Memory != nil && (t.Kind == sema.Pointer || t.Kind == sema.Array) {
-		pointer.Memory.addSize(Size{m.site(size.Node), size.Value, t.Elem})
 	}
 }
 

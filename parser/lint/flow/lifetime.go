@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 
+	"cudalens/parser/body"
 	"cudalens/parser/sema"
 )
 
@@ -13,9 +14,11 @@ func (m *machine) release(call *sema.Expr, pointer Value) {
 		return
 	}
 	site := m.site(call)
+	m.releases++
 	if first := pointer.freed; first != nil {
 		// A macro that checks a status may repeat its argument to print the error, which happens only if the first call failed.
-		if first.Location() != site.Location() || !slices.Equal(first.calls, site.calls) {
+		isEcho := first.Location() == site.Location() && slices.Equal(first.calls, site.calls) && first.Repeated == site.Repeated
+		if !isEcho {
 			m.facts.LateUses = append(m.facts.LateUses, LateUse{site, *first, true})
 		}
 		return
@@ -49,28 +52,46 @@ func (m *machine) use(pointer Argument) {
 	}
 }
 
-func (m *machine) transfer(call *sema.Expr, bytes Argument, pointers ...Argument) {
-	for _, pointer := range pointers {
-		if pointer.Node != nil && bytes.Node != nil {
-			m.use(pointer)
-			m.facts.Transfers = append(m.facts.Transfers, Transfer{Site: m.site(call), Pointer: pointer, Bytes: bytes})
-		}
+// repeat runs a loop's body again from the end of its first round, only to see whether it uses what that round freed.
+func (m *machine) repeat(loop *body.Stmt, start state) {
+	if m.repeating || m.state == nil || contains(loop.Body, body.Break, body.Continue) {
+		return
 	}
+	facts := *m.facts
+	m.repeating = true
+	if m.mayRepeat(loop, start) {
+		m.forgetChanged(loop.Expr.All(), loop.Step.All(), loop.Body.Exprs())
+		m.execute(loop.Body)
+	}
+	m.repeating = false
+	facts.LateUses, facts.Steps = m.facts.LateUses, m.facts.Steps
+	*m.facts = facts
 }
 
-// symbolMemory is the __device__ or __constant__ variable that an argument of cudaMemcpyToSymbol names.
-func (m *machine) symbolMemory(symbol Argument) Argument {
-	variable := symbol.Node.Target()
-	size, known := symbol.Node.Type().Size()
-	if variable == nil || !known || !variable.Kind.IsObject() || variable.Space() == 0 || symbol.Node.Type().Kind == sema.Pointer {
-		return Argument{}
+// mayRepeat reports whether nothing shows that a loop ends after one round, given the state before it.
+// A loop whose body changes its condition, as with done = true, could end at any time.
+func (m *machine) mayRepeat(loop *body.Stmt, start state) bool {
+	if loop.Is(body.RangeFor) {
+		return true
 	}
-	memory := &Allocation{Site: m.site(symbol.Node), Space: Device, Bytes: number(size).Amount}
-	memory.variable = variable
-	return Argument{symbol.Node, Value{Memory: memory}}
+	end, decides := m.state, false
+	m.state = start
+	m.eachChanged(loop.Body.Exprs(), func(changed *place) {
+		for node := range loop.Expr.All() {
+			p := m.placeOf(node)
+			decides = decides || p != nil && p.root == changed.root
+		}
+	})
+	m.evaluate(loop.Step)
+	ends := m.evaluate(loop.Expr).isNull()
+	m.state = end
+	return !decides && !ends
 }
 
 func (m *machine) optIn(kernel, attribute *sema.Expr, bytes Amount) {
+	if kernel.Uncast().IsOp(sema.UnaryExpr, "&") {
+		kernel = kernel.Uncast().Operand(0)
+	}
 	target := kernel.Uncast().Target()
 	if target != nil && attribute.Name().String() == "cudaFuncAttributeMaxDynamicSharedMemorySize" {
 		m.optedIn[target.Definition()] = bytes

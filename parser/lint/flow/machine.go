@@ -87,6 +87,9 @@ type machine struct {
 	branches []branch
 
 	steps, nesting, symbols int
+	// releases counts the calls of cudaFree so far. repeating says that a loop's second round is being run.
+	releases  int
+	repeating bool
 }
 
 func (m *machine) runAlone(function *sema.Entity) {
@@ -95,10 +98,25 @@ func (m *machine) runAlone(function *sema.Entity) {
 		if constructor := constructorBefore(function); constructor != nil {
 			m.enter(&frame{function: constructor, this: entry.this}, nil)
 		}
-		m.enter(entry, nil)
+		m.enter(entry, m.outsideArguments(function))
 		return
 	}
 	m.runKernel(&Run{Kernel: function}, entry)
+}
+
+// outsideArguments gives each pointer to a class an object to lead to, so that the two model->weights of a function are one.
+// The objects are kept beside the fields of this, since other functions can change both.
+func (m *machine) outsideArguments(function *sema.Entity) []Argument {
+	parameters, _ := function.Params()
+	arguments := make([]Argument, len(parameters))
+	for i, parameter := range parameters {
+		if t := parameter.Type(); t.Kind == sema.Pointer && t.Elem.Kind == sema.ClassType {
+			memory := m.allocate(nil, UnknownSpace)
+			memory.variable = parameter
+			arguments[i].Value = Value{Memory: memory, target: &place{function, []string{"*" + parameter.Name}}}
+		}
+	}
+	return arguments
 }
 
 // constructorBefore returns the constructor that must have run before a destructor: its class's only one with a body.
@@ -137,7 +155,7 @@ func (m *machine) site(node *sema.Expr) Site {
 	for guarded >= 0 && m.frames[guarded].guards == 0 {
 		guarded--
 	}
-	return Site{Node: node, calls: slices.Clone(m.calls), guarded: guarded}
+	return Site{Node: node, calls: slices.Clone(m.calls), guarded: guarded, Repeated: m.repeating}
 }
 
 func (m *machine) fork() state {
@@ -148,7 +166,7 @@ func (m *machine) fork() state {
 // symbol is a number that is not known, but equal to itself.
 func (m *machine) symbol() Value {
 	m.symbols++
-	return Value{Amount: Amount{1, "s" + strconv.Itoa(m.symbols), true}, sample: guessedSample}
+	return Value{Amount: Amount{Factor: 1, Term: "s" + strconv.Itoa(m.symbols), valid: true}, sample: guessedSample}
 }
 
 // unknown stands for a value of the given type that comes from outside.

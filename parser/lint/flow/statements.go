@@ -164,6 +164,10 @@ func hasEffects(expression *sema.Expr) bool {
 // executeLoop runs the body once, for a round in which everything that the loop changes is unknown.
 func (m *machine) executeLoop(s *body.Stmt) {
 	m.evaluate(s.Init)
+	var start state
+	if m.run == nil {
+		start = m.fork()
+	}
 	m.forgetChanged(s.Expr.All(), s.Step.All(), s.Body.Exprs())
 	var value Value
 	if s.Is(body.For) {
@@ -172,11 +176,14 @@ func (m *machine) executeLoop(s *body.Stmt) {
 	if value.isNull() {
 		return
 	}
-	after := m.fork()
+	after, releases := m.fork(), m.releases
 	m.below(s.Expr, value, func() {
 		m.assume(s.Expr, true)
 		m.execute(s.Body)
 	})
+	if m.releases > releases {
+		m.repeat(s, start)
+	}
 	m.state = after
 }
 

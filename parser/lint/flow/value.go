@@ -3,45 +3,10 @@ package flow
 import (
 	"cmp"
 	"maps"
-	"slices"
-	"strings"
 
 	"cudalens/parser/preproc"
 	"cudalens/parser/sema"
 )
-
-// Amount is Factor times the unknown quantity named by Term, or a constant when Term is empty. The zero Amount is unknown.
-type Amount struct {
-	Factor int64
-	Term   string
-	valid  bool
-}
-
-const maxTermLength = 200
-
-// Constant returns the amount if it is a known number.
-func (a Amount) Constant() (int64, bool) { return a.Factor, a.valid && a.Term == "" }
-
-// Equals reports whether two amounts are sure to be the same.
-func (a Amount) Equals(b Amount) bool { return a.valid && a == b }
-
-// Exceeds reports whether the amount is sure to be the larger, for any unknown quantity that is positive.
-func (a Amount) Exceeds(b Amount) bool {
-	return a.valid && b.valid && a.Term == b.Term && a.Factor > b.Factor && b.Factor > 0
-}
-
-// Times scales the amount.
-func (a Amount) Times(factor int64) Amount { return a.product(Amount{factor, "", true}) }
-
-func (a Amount) product(b Amount) Amount {
-	factor := a.Factor * b.Factor
-	if !a.valid || !b.valid || len(a.Term)+len(b.Term) > maxTermLength || a.Factor != 0 && factor/a.Factor != b.Factor {
-		return Amount{}
-	}
-	terms := strings.Fields(a.Term + " " + b.Term)
-	slices.Sort(terms)
-	return Amount{factor, strings.Join(terms, " "), true}
-}
 
 // Value is what is known about an expression. The zero Value knows nothing.
 type Value struct {
@@ -56,6 +21,9 @@ type Value struct {
 	// below is a limit that the value is known to run up to.
 	below  Amount
 	target *place
+	// offset is the least number of bytes that a pointer lies into Memory, if it was moved. adrift says by an unknown number.
+	offset Amount
+	adrift bool
 	// freed is where Memory was released.
 	freed *Site
 	// fields is never changed once it is part of a Value.
@@ -64,7 +32,7 @@ type Value struct {
 }
 
 func number(n int64) Value {
-	return Value{Amount: Amount{n, "", true}, sample: &sample{at: func(*thread) int64 { return n }}}
+	return Value{Amount: exactly(n), sample: &sample{at: func(*thread) int64 { return n }}}
 }
 
 var axes = [3]string{"x", "y", "z"}
@@ -114,6 +82,10 @@ func join(a, b Value) Value {
 	if a.freed != nil && b.freed != nil && a.Memory == b.Memory {
 		both.freed = a.freed
 	}
+	if a.offset == b.offset {
+		both.offset = a.offset
+	}
+	both.adrift = a.adrift || b.adrift || a.offset != b.offset
 	if a.below == b.below {
 		both.below = a.below
 	}
@@ -135,10 +107,10 @@ func join(a, b Value) Value {
 	return both
 }
 
-// combine applies a binary operator.
+// combine applies a binary operator to numbers.
 func combine(operator string, a, b Value) Value {
 	if a.Memory != nil || b.Memory != nil {
-		return pointerArithmetic(operator, a, b)
+		return Value{}
 	}
 	apply, known := operators[operator]
 	if !known {
@@ -152,21 +124,29 @@ func combine(operator string, a, b Value) Value {
 		result.Amount, result.PointerSize = a.product(b.Amount), cmp.Or(a.PointerSize, b.PointerSize)
 	// Types are not tracked, so a negative operand might really be a large unsigned one.
 	case xKnown && yKnown && x >= 0 && y >= 0 && (y != 0 || operator != "/" && operator != "%"):
-		result.Amount = Amount{apply(x, y), "", true}
-	case operator == "/" && yKnown && y > 0 && a.valid && a.Factor%y == 0:
-		result.Amount = Amount{a.Factor / y, a.Term, true}
+		result.Amount = exactly(apply(x, y))
+	case operator == "/" && yKnown && y > 0 && a.valid && a.Factor%y == 0 && a.plus%y == 0:
+		result.Amount = Amount{a.Factor / y, a.Term, a.plus / y, true}
+	case operator == "+" && a.Term+b.Term != "":
+		result.Amount = a.sum(b.Amount)
+	case operator == "-" && a.Term != "":
+		result.Amount = a.minus(b.Amount)
 	}
 	return result
 }
 
-func pointerArithmetic(operator string, a, b Value) Value {
-	switch {
-	case (operator == "+" || operator == "-") && b.Memory == nil:
-		return Value{Memory: a.Memory, freed: a.freed}
-	case operator == "+" && a.Memory == nil:
-		return Value{Memory: b.Memory, freed: b.freed}
+// combineAs is combine for a result of some type, which may be a pointer.
+func combineAs(t *sema.Type, operator string, a, b Value) Value {
+	if operator == "+" && b.Memory != nil {
+		a, b = b, a
 	}
-	return Value{}
+	switch isMoved := a.Memory != nil && b.Memory == nil; {
+	case isMoved && operator == "+":
+		return a.moved(bytesOf(b.Amount, t.Elem))
+	case isMoved && operator == "-":
+		return a.moved(bytesOf(b.Times(-1), t.Elem))
+	}
+	return combine(operator, a, b)
 }
 
 var operators = map[string]func(x, y int64) int64{
