@@ -169,6 +169,16 @@ func TestEachFixRemovesItsFinding(t *testing.T) {
 	tooltest.Run(t, dir, "nvcc", append([]string{"--cuda"}, paths...)...)
 }
 
+func TestALaunchCheckThatIsInsertedCompiles(t *testing.T) {
+	const text = "__global__ void tick() {}\nint main() {\n  tick<<<1, 32>>>();\n  tick<<<0, 32>>>();\n}\n"
+	dir := tooltest.Project(t, map[string]string{"a.cu": text})
+	found := check(t, dir)
+	expectSame(t, found, []string{"a.cu:3 unchecked-launch", "a.cu:4 empty-launch"})
+	tooltest.Write(t, found[0].File, applied(text, found[0].Fixes[0]))
+	expectSame(t, check(t, dir), []string{"a.cu:6 empty-launch"})
+	tooltest.Run(t, dir, "nvcc", "-c", "a.cu")
+}
+
 const rulesIntroduction = "<!-- Generated from the code by `make generate`. -->\n# Rules\n\n" +
 	"cudalens checks CUDA source as you type, and in `cudalens check`, without running a compiler. It follows constants, macros, template\n" +
 	"arguments and simple helper functions, and says nothing where it is not certain. An error is something that nvcc rejects; a warning\n" +

@@ -34,7 +34,7 @@ var Rules = []*Rule{
 	undeclaredName, unknownMember, argumentCount, impossibleConversion, assignmentToConst, redeclaredVariable, misplacedJump, unusedVariable,
 	hostCallFromDevice, deviceCallFromHost, hostVariableInDevice, deviceVariableInHost,
 	kernelCallWithoutLaunch, launchOfNonKernel, nonVoidKernel,
-	blockTooLarge, gridTooLarge, emptyLaunch, launchExceedsBounds,
+	blockTooLarge, gridTooLarge, emptyLaunch, launchExceedsBounds, uncheckedLaunch,
 	staticSharedTooLarge, dynamicSharedTooLarge, externSharedWithoutSize, divergentSyncthreads,
 	hostDerefOfDevicePointer, hostPointerToKernel, memcpyDirection, countWithoutSizeof, freeOfDevicePointer,
 	copyExceedsAllocation, sizeofPointer, memsetValue, useAfterFree, doubleFree,
@@ -59,6 +59,8 @@ type pass struct {
 	// kernels are the overloads that were run, and simulated what that showed.
 	kernels   []*simulate.Kernel
 	simulated simulate.Report
+	// refusals are the offsets of the findings that a launch will not run.
+	refusals []int
 
 	rule     *Rule
 	reported []*finding.Finding
@@ -85,6 +87,7 @@ func File(ctx context.Context, file *sema.File, addFlag func(flag string) []find
 	c.checkFunctions()
 	c.traceFunctions()
 	c.runKernels()
+	c.checkLaunches()
 	return c.finish()
 }
 
