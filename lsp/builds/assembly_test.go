@@ -65,7 +65,7 @@ func TestGeneratedCodeIsLinkedToItsLines(t *testing.T) {
 	}
 	for line, want := range map[int]string{
 		3: "B stored", 8: "no spills", 13: "occupancy 18% at 64 threads, limited by shared memory",
-		14: "occupancy 50% at 256 threads, limited by barriers (100% at 512)",
+		14: "occupancy 50% at 256 threads, limited by barriers (best 100% at 512)",
 	} {
 		if !strings.Contains(lenses[line], want) || strings.Count(lenses[line], "registers ·") != 1 {
 			t.Errorf("line %d has the lenses %q, want one with %q", line, lenses[line], want)

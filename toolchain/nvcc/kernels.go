@@ -63,7 +63,7 @@ func readKernels(output, architecture string, unoptimized bool) []Kernel {
 	return kernels
 }
 
-// Summary gives the kernel's resources in one line, with its occupancy in each of its Launches or, with none, at its best.
+// Summary gives the kernel's resources in one line, with its occupancy in each of its Launches or, with none, in a usual one.
 func (k Kernel) Summary() string {
 	parts := []string{fmt.Sprint(k.Registers, " registers"), fmt.Sprint(k.Shared, " B shared"), "no spills"}
 	if k.SpillStores+k.SpillLoads > 0 {

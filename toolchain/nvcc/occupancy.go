@@ -113,6 +113,16 @@ func (k Kernel) BestOccupancy(dynamicShared int) (best Occupancy, known bool) {
 	return best, known
 }
 
+// usualLaunch stands in where no launch is known: the block that __launch_bounds__ names or 256 threads, or else the best that runs.
+func (k Kernel) usualLaunch() []Launch {
+	usual := Launch{Threads: cmp.Or(k.MaxThreads, 256)}
+	if o, _ := k.OccupancyAt(usual); o.Blocks > 0 {
+		return []Launch{usual}
+	}
+	best, _ := k.BestOccupancy(0)
+	return []Launch{best.Launch}
+}
+
 func (o Occupancy) String() string {
 	launch := fmt.Sprint(o.Threads, " threads")
 	if o.DynamicShared > 0 {
@@ -129,6 +139,9 @@ func (o Occupancy) String() string {
 }
 
 func (k Kernel) describeOccupancy(launches []Launch) (parts []string) {
+	if len(launches) == 0 {
+		launches = k.usualLaunch()
+	}
 	for _, launch := range launches {
 		actual, known := k.OccupancyAt(launch)
 		if !known {
@@ -137,12 +150,9 @@ func (k Kernel) describeOccupancy(launches []Launch) (parts []string) {
 		text := actual.String()
 		// Dynamic shared memory tends to grow with the block, so another block size is suggested only without it.
 		if best, _ := k.BestOccupancy(0); len(launches) == 1 && launch.DynamicShared == 0 && best.Percent > actual.Percent {
-			text += fmt.Sprintf(" (%d%% at %d)", best.Percent, best.Threads)
+			text += fmt.Sprintf(" (best %d%% at %d)", best.Percent, best.Threads)
 		}
 		parts = append(parts, text)
-	}
-	if best, known := k.BestOccupancy(0); known && len(parts) == 0 {
-		parts = append(parts, best.String())
 	}
 	return parts
 }
