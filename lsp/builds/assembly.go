@@ -12,7 +12,6 @@ import (
 
 	"cudalens/lsp/addon"
 	"cudalens/lsp/ide"
-	"cudalens/shared/finding"
 	"cudalens/shared/source"
 	"cudalens/toolchain/listing"
 	"cudalens/toolchain/nvcc"
@@ -62,7 +61,7 @@ func (c *compiler) showAssembly(ctx context.Context, call addon.Call) (any, erro
 	if !isSaved(d) {
 		return nil, fmt.Errorf("%s has changes that nvcc cannot see; save it first", filepath.Base(d.Path))
 	}
-	which, err := chosenKernel(ctx, d, request)
+	kernel, which, err := chosenKernel(ctx, d, request)
 	if err != nil {
 		return nil, err
 	}
@@ -70,7 +69,7 @@ func (c *compiler) showAssembly(ctx context.Context, call addon.Call) (any, erro
 	if err != nil {
 		return nil, err
 	}
-	instances := instancesIn(ctx, d, result)[which]
+	instances := withLaunches(ctx, d, kernel, instancesIn(ctx, d, result)[which])
 	if len(instances) == 0 {
 		return nil, fmt.Errorf("nvcc generated no code for %s; launch or instantiate it", which.name)
 	}
@@ -81,34 +80,44 @@ func (c *compiler) showAssembly(ctx context.Context, call addon.Call) (any, erro
 	return render(d, which, instances, functions), err
 }
 
-func chosenKernel(ctx context.Context, d workspace.Document, request assemblyRequest) (definition, error) {
+func chosenKernel(ctx context.Context, d workspace.Document, request assemblyRequest) (ide.Kernel, definition, error) {
 	kernels := ide.Kernels(ctx, d)
 	for i, which := range definitions(kernels) {
 		if which.String() == request.Kernel || request.Kernel == "" && covers(d, kernels[i], request.Line) {
-			return which, nil
+			return kernels[i], which, nil
 		}
 	}
-	return definition{}, errors.New("there is no kernel here; put the cursor inside a __global__ function")
+	if request.Kernel != "" {
+		return ide.Kernel{}, definition{}, fmt.Errorf("%s no longer defines the kernel %s; show another", filepath.Base(d.Path), request.Kernel)
+	}
+	return ide.Kernel{}, definition{}, errors.New("there is no kernel here; put the cursor inside a __global__ function")
 }
 
-// codeOf compiles a file, in place of the compile that saving it started. A header is compiled through a file that includes it.
+// codeOf compiles a file, in place of the compile that saving it started, unless nothing has changed since the last one.
+// A header is compiled through a file that includes it.
 func (c *compiler) codeOf(ctx context.Context, d workspace.Document) (nvcc.Result, error) {
+	var header string
 	if source.KindOf(d.Path).IsHeader() {
 		var err error
+		header = d.Path
 		d, err = includerOf(ctx, d)
 		if err != nil {
 			return nvcc.Result{}, err
 		}
 	}
+	c.mutex.Lock()
+	last := c.results[d.Path]
+	c.mutex.Unlock()
+	if last.Code != nil && last.inputs.project != nil && last.inputs == inputsOf(ctx, d) {
+		return last.Result, nil
+	}
 	c.cancel(d)
-	result, err := c.compile(ctx, job{Document: d})
+	result, err := c.compile(ctx, job{d, header})
 	if err != nil || result.Code != nil {
 		return result.Result, err
 	}
-	for _, f := range result.Findings {
-		if f.Severity == finding.Error || len(result.Findings) == 1 {
-			return nvcc.Result{}, fmt.Errorf("%s does not compile; correct line %d first: %s", filepath.Base(d.Path), f.Line, f.Message)
-		}
+	if f := result.failure; f != nil {
+		return nvcc.Result{}, fmt.Errorf("%s does not compile; correct line %d first: %s", filepath.Base(d.Path), f.Line, f.Message)
 	}
 	return nvcc.Result{}, fmt.Errorf("nvcc generated no code for %s; "+
 		"see its findings, and that its build compiles it with nvcc", filepath.Base(d.Path))

@@ -1,6 +1,7 @@
 package builds_test
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -92,4 +93,39 @@ func TestGeneratedCodeIsLinkedToItsLines(t *testing.T) {
 	expectRow("sqrt.rn.f32", 3, 12)
 	tooltest.Must(t, show("k.cuh", lsptest.Object{"line": 2}))
 	expectRow("STG", 2)
+}
+
+const tileHeader = `template <int N, bool Twice> __global__ void tile(float *p, int n) {
+  __shared__ float s[N];
+  float table[80];
+  for (int i = 0; i < n; i++) table[i] = s[i] = p[i];
+  __syncthreads();
+  p[0] = table[n / 2] + s[n] + Twice;
+}
+`
+
+func TestAHeadersKernelsAreMeasuredThroughARelocatableSource(t *testing.T) {
+	tooltest.Need(t, "nvdisasm")
+	c := trustedProject(t, map[string]string{
+		"tile.cuh": tileHeader, "Makefile": "a.o:\n\tnvcc -arch=sm_86 -rdc=true -c run.cu\n",
+		"run.cu": "#include \"tile.cuh\"\nvoid run(float *p, int n) { tile<4096, true><<<1, 64>>>(p, n); tile<8, false><<<1, 32, n>>>(p, n); }\n",
+	})
+	c.Open("tile.cuh")
+	c.Idle()
+	shown := fmt.Sprint(c.Lenses("tile.cuh"), c.Hints("tile.cuh"))
+	for _, want := range []string{
+		"16384 B shared · no spills · occupancy 20% at 64 threads", "32 B shared · no spills · occupancy at most 33% at 32", "local memory: 1 load",
+	} {
+		if !strings.Contains(shown, want) {
+			t.Errorf("no %q in %s", want, shown)
+		}
+	}
+
+	c.Open("run.cu")
+	c.Replace("run.cu", "void run", "#include <absent.h>\nvoid run")
+	c.Save("run.cu")
+	err := c.Execute(builds.ShowAssembly, lsptest.Object{"uri": c.URI("tile.cuh"), "line": 2}, nil)
+	if err == nil || !strings.Contains(err.Error(), "run.cu does not compile; correct line 2 first: absent.h") {
+		t.Errorf("with a header missing: %v", err)
+	}
 }

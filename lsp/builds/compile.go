@@ -4,15 +4,21 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
 	"maps"
+	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 	"sync"
 
 	"cudalens/lsp/addon"
+	"cudalens/lsp/ide"
 	"cudalens/parser/index"
 	"cudalens/shared/finding"
 	"cudalens/shared/source"
+	"cudalens/toolchain/build"
 	"cudalens/toolchain/nvcc"
 	"cudalens/toolchain/workspace"
 )
@@ -39,9 +45,11 @@ type compiled struct {
 	headers map[string]*source.Lines
 	// checks is the header for whose sake a file that is not open was compiled.
 	checks string
-	// instances holds the kernels that each definition in the file gave.
-	instances map[definition][]nvcc.Kernel
-	local     map[int]*localTraffic
+	// failure is the message that says best why there is no code, even where it repeats one of ours.
+	failure *finding.Finding
+	inputs  inputs
+	// measured is for the file and its headers, as far as they are open.
+	measured map[string]measurement
 }
 
 func newCompiler(host addon.Host) *compiler {
@@ -64,6 +72,18 @@ func (c *compiler) opened(d workspace.Document) {
 	c.mutex.Unlock()
 	if enabled(d) && index.IsCompiled(d.Path) {
 		c.enqueue(job{Document: d})
+	} else if enabled(d) && bytes.Contains(d.Text, []byte("__global__")) {
+		c.host.Go(func(ctx context.Context) { c.measureHeader(ctx, d) })
+	}
+}
+
+// measureHeader has one includer compiled, for the figures of the kernels that a header defines.
+func (c *compiler) measureHeader(ctx context.Context, header workspace.Document) {
+	if len(ide.Kernels(ctx, header)) == 0 {
+		return
+	}
+	if d, err := includerOf(ctx, header); err == nil {
+		c.enqueue(job{d, header.Path})
 	}
 }
 
@@ -86,12 +106,11 @@ func (c *compiler) compile(ctx context.Context, wanted job) (compiled, error) {
 	d := wanted.Document
 	task, _, end := c.host.Progress(ctx, "Compiling "+filepath.Base(d.Path))
 	defer end()
+	before := inputsOf(task, d)
 	made, err := d.Build().Compile(task, d.Path, d.Index.IncludeDirs(d.Path)...)
-	result := compiled{Result: made, lines: savedLines(d.Path), checks: wanted.header}
+	result := compiled{Result: made, lines: savedLines(d.Path), checks: wanted.header, failure: firstError(made.Findings), inputs: before}
 	result.keepNews(task, d)
-	if d.Open && isSaved(d) {
-		result.instances, result.local = instancesIn(task, d, made), localTrafficIn(task, d, made)
-	}
+	result.measured = measure(task, c.openParts(task, d), made)
 	if task.Err() != nil {
 		return compiled{}, task.Err()
 	}
@@ -101,6 +120,53 @@ func (c *compiler) compile(ctx context.Context, wanted job) (compiled, error) {
 	c.mutex.Unlock()
 	c.host.Refresh()
 	return result, err
+}
+
+func firstError(findings []finding.Finding) *finding.Finding {
+	for _, f := range findings {
+		if f.Severity == finding.Error || len(findings) == 1 {
+			return &f
+		}
+	}
+	return nil
+}
+
+// inputs changes whenever a compile could come out differently.
+type inputs struct {
+	project *build.Project
+	// files has the size and time of the source and of each header.
+	files string
+}
+
+func inputsOf(ctx context.Context, d workspace.Document) inputs {
+	file, err := d.Analyse(ctx)
+	if err != nil {
+		return inputs{}
+	}
+	var files strings.Builder
+	for _, path := range append(file.Translation().Paths(), d.Path) {
+		if info, err := os.Stat(path); err == nil {
+			fmt.Fprintln(&files, path, info.Size(), info.ModTime().UnixNano())
+		}
+	}
+	return inputs{d.Build(), files.String()}
+}
+
+// openParts returns a source and the headers that it reads, as far as the editor shows them as they are saved.
+func (c *compiler) openParts(ctx context.Context, d workspace.Document) (parts []workspace.Document) {
+	c.mutex.Lock()
+	open := slices.Collect(maps.Keys(c.open))
+	c.mutex.Unlock()
+	for _, path := range open {
+		part, err := d.Document(path)
+		if err != nil || !isSaved(part) {
+			continue
+		}
+		if path == d.Path || source.KindOf(path).IsHeader() && reads(ctx, d, path) {
+			parts = append(parts, part)
+		}
+	}
+	return parts
 }
 
 func savedLines(path string) *source.Lines {
@@ -144,7 +210,9 @@ func (c *compiler) closed(d workspace.Document) {
 
 // dropUnshown lets go of the results that no open file can show. The mutex must be held.
 func (c *compiler) dropUnshown() {
-	maps.DeleteFunc(c.results, func(path string, result compiled) bool { return !c.isOpen(path) && !c.isOpen(result.checks) })
+	maps.DeleteFunc(c.results, func(path string, result compiled) bool {
+		return !c.isOpen(path) && !c.isOpen(result.checks) && !slices.ContainsFunc(slices.Collect(maps.Keys(result.measured)), c.isOpen)
+	})
 }
 
 func (c *compiler) isOpen(path string) bool {
@@ -152,9 +220,14 @@ func (c *compiler) isOpen(path string) bool {
 	return open
 }
 
-func (c *compiler) result(d workspace.Document) (compiled, bool) {
+// measurementOf returns what a file's own compile says of its kernels or, for a header, that of the nearest source that has any.
+func (c *compiler) measurementOf(d workspace.Document) measurement {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
-	result, ok := c.results[d.Path]
-	return result, ok && enabled(d)
+	for _, path := range slices.SortedFunc(maps.Keys(c.results), index.NearestTo(d.Path)) {
+		if m := c.results[path].measured[d.Path]; enabled(d) && len(m.instances)+len(m.local) > 0 {
+			return m
+		}
+	}
+	return measurement{}
 }

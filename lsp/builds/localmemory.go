@@ -51,7 +51,7 @@ func trafficByLine(function *listing.Function, own func(...listing.Place) []int)
 
 // localTrafficIn finds the lines that use local memory. In a kernel that spills, what the PTX did not ask for is a spill.
 // A -G build keeps most variables there, so it is left unmarked.
-func localTrafficIn(ctx context.Context, d workspace.Document, result nvcc.Result) map[int]*localTraffic {
+func localTrafficIn(d workspace.Document, result nvcc.Result, sass func() []*listing.Function) map[int]*localTraffic {
 	usesStack := func(k nvcc.Kernel) bool { return k.Stack > 0 && !k.Unoptimized }
 	if result.Code == nil || !slices.ContainsFunc(result.Kernels, usesStack) {
 		return nil
@@ -64,8 +64,7 @@ func localTrafficIn(ctx context.Context, d workspace.Document, result nvcc.Resul
 		asked[function.Symbol] = trafficByLine(function, own)
 	}
 	all := map[int]*localTraffic{}
-	functions, _ := disassemble(ctx, d, result.Code)
-	for _, function := range functions {
+	for _, function := range sass() {
 		for line, traffic := range trafficByLine(function, own) {
 			traffic.spills = spilling[function.Symbol] && asked[function.Symbol][line] == nil
 			if most := all[line]; most == nil || traffic.loads+traffic.stores > most.loads+most.stores {
@@ -93,12 +92,13 @@ func (t localTraffic) hint() (label, tooltip string) {
 			"More values are live here than fit in registers. Keep fewer at once, unroll less, or relax the launch bounds or -maxrregcount."
 	}
 	return "local memory: " + strings.Join(counts, ", "),
-		"This line uses memory that is as slow as global memory. An array stays in registers only if its indices are known when compiling."
+		"This line uses memory that is as slow as global memory. An array stays in registers only if its indices are known when compiling. " +
+			"The arguments of printf go there too."
 }
 
 func (c *compiler) localMemory(_ context.Context, d workspace.Document) (hints []addon.Hint) {
-	result, ok := c.result(d)
-	if !ok || len(result.local) == 0 {
+	result := c.measurementOf(d)
+	if len(result.local) == 0 {
 		return nil
 	}
 	moved := movedLines(result.lines, d.Lines)

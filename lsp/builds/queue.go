@@ -88,10 +88,13 @@ func (c *compiler) take(stop context.CancelFunc) (next job, more bool) {
 func (c *compiler) includersOf(ctx context.Context, header workspace.Document) (jobs []job) {
 	c.mutex.Lock()
 	open := slices.SortedFunc(maps.Keys(c.open), index.NearestTo(header.Path))
-	maps.DeleteFunc(c.results, func(path string, result compiled) bool { return !c.isOpen(path) && result.headers[header.Path] != nil })
+	maps.DeleteFunc(c.results, func(path string, result compiled) bool {
+		_, measured := result.measured[header.Path]
+		return !c.isOpen(path) && (measured || result.headers[header.Path] != nil)
+	})
 	c.mutex.Unlock()
 	for _, path := range open {
-		if d, reads := readerOf(ctx, header, path); reads {
+		if d, isReader := readerOf(ctx, header, path); isReader {
 			jobs = append(jobs, job{d, header.Path})
 		}
 	}
@@ -115,7 +118,7 @@ func nearestReader(ctx context.Context, header workspace.Document) (d workspace.
 	for _, kind := range []source.Kind{source.CUDASource, source.HostSource} {
 		candidates := slices.DeleteFunc(slices.Clone(includers), func(path string) bool { return source.KindOf(path) != kind })
 		for _, path := range candidates[:min(len(candidates), mostTried)] {
-			if d, reads := readerOf(ctx, header, path); reads {
+			if d, isReader := readerOf(ctx, header, path); isReader {
 				return d, true
 			}
 		}
@@ -124,11 +127,12 @@ func nearestReader(ctx context.Context, header workspace.Document) (d workspace.
 }
 
 // readerOf returns a file if it is a source that reads a header.
-func readerOf(ctx context.Context, header workspace.Document, path string) (d workspace.Document, reads bool) {
+func readerOf(ctx context.Context, header workspace.Document, path string) (d workspace.Document, isReader bool) {
 	d, err := header.Document(path)
-	if err != nil || !index.IsCompiled(path) {
-		return d, false
-	}
+	return d, err == nil && index.IsCompiled(path) && reads(ctx, d, header.Path)
+}
+
+func reads(ctx context.Context, d workspace.Document, header string) bool {
 	file, err := d.Analyse(ctx)
-	return d, err == nil && slices.Contains(file.Translation().Paths(), header.Path)
+	return err == nil && slices.Contains(file.Translation().Paths(), header)
 }

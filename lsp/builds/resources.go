@@ -6,11 +6,13 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/ianlancetaylor/demangle"
 
 	"cudalens/lsp/addon"
 	"cudalens/lsp/ide"
+	"cudalens/parser/index"
 	"cudalens/parser/simulate"
 	"cudalens/shared/source"
 	"cudalens/toolchain/fatbin"
@@ -66,7 +68,29 @@ func covers(d workspace.Document, kernel ide.Kernel, line int) bool {
 	return d.Lines.Line(kernel.Extent.Start) < line && line <= d.Lines.Line(kernel.Extent.End)+1
 }
 
-// instancesIn sorts compiled kernels by the definition that they came from. Overloads are told apart by their first line.
+// measurement is what one compile says about the kernels of one file.
+type measurement struct {
+	// lines is the text that was compiled.
+	lines *source.Lines
+	// instances holds the kernels that each definition gave.
+	instances map[definition][]nvcc.Kernel
+	local     map[int]*localTraffic
+}
+
+func measure(ctx context.Context, files []workspace.Document, result nvcc.Result) map[string]measurement {
+	sass := sync.OnceValue(func() []*listing.Function {
+		functions, _ := disassemble(ctx, files[0], result.Code)
+		return functions
+	})
+	measured := map[string]measurement{}
+	for _, d := range files {
+		measured[d.Path] = measurement{d.Lines, instancesIn(ctx, d, result), localTrafficIn(d, result, sass)}
+	}
+	return measured
+}
+
+// instancesIn sorts compiled kernels by the definition that they came from. Overloads, which may lie in other files, are told apart
+// by their first line.
 func instancesIn(ctx context.Context, d workspace.Document, result nvcc.Result) map[definition][]nvcc.Kernel {
 	starts, own := map[string][]int{}, linesIn(d.Path)
 	if result.Code != nil {
@@ -77,30 +101,39 @@ func instancesIn(ctx context.Context, d workspace.Document, result nvcc.Result) 
 	instances, kernels := map[definition][]nvcc.Kernel{}, ide.Kernels(ctx, d)
 	defined := definitions(kernels)
 	for i, which := range defined {
-		overloaded := slices.Contains(defined, definition{which.name, 1})
-		for _, instance := range result.Kernels {
-			start := starts[instance.Symbol]
-			startsHere := len(start) > 0 && covers(d, kernels[i], start[0])
-			if plainName(instance.Name) == which.name && (startsHere || !overloaded) {
-				instances[which] = append(instances[which], instance)
-			}
+		named := slices.DeleteFunc(slices.Clone(result.Kernels), func(k nvcc.Kernel) bool { return plainName(k.Name) != which.name })
+		here := slices.DeleteFunc(slices.Clone(named), func(k nvcc.Kernel) bool {
+			return len(starts[k.Symbol]) == 0 || !covers(d, kernels[i], starts[k.Symbol][0])
+		})
+		// A #line, or a compile that ptxas refused, leaves only the name to go by.
+		if len(here) == 0 && index.IsCompiled(d.Path) && !slices.Contains(defined, definition{which.name, 1}) {
+			here = named
 		}
-		for n, instance := range instances[which] {
-			instances[which][n].Launches = launchesOf(launched(ctx, d, kernels[i]), instance, len(instances[which]))
+		if len(here) > 0 {
+			slices.SortStableFunc(here, func(a, b nvcc.Kernel) int { return b.Registers - a.Registers })
+			instances[which] = here
 		}
-		slices.SortStableFunc(instances[which], func(a, b nvcc.Kernel) int { return b.Registers - a.Registers })
+	}
+	return instances
+}
+
+// withLaunches gives instances the launches that the source has now, which may have changed, or been found, since the compile.
+func withLaunches(ctx context.Context, d workspace.Document, kernel ide.Kernel, instances []nvcc.Kernel) []nvcc.Kernel {
+	instances = slices.Clone(instances)
+	for i, instance := range instances {
+		instances[i].Launches = launchesOf(launched(ctx, d, kernel), instance, len(instances))
 	}
 	return instances
 }
 
 func (c *compiler) lenses(ctx context.Context, d workspace.Document) (lenses []addon.Lens) {
-	result, ok := c.result(d)
-	if !ok || len(result.Kernels) == 0 {
+	result := c.measurementOf(d)
+	if len(result.instances) == 0 {
 		return nil
 	}
 	kernels := ide.Kernels(ctx, d)
 	for i, which := range definitions(kernels) {
-		instances := result.instances[which]
+		instances := withLaunches(ctx, d, kernels[i], result.instances[which])
 		for n, instance := range instances[:min(len(instances), maxInstances+1)] {
 			title := instance.Summary()
 			if n == maxInstances {
@@ -128,11 +161,11 @@ func launched(ctx context.Context, d workspace.Document, kernel ide.Kernel) []*s
 }
 
 // launchesOf returns the first few different sizes that an instance of a kernel is launched with.
-// A launch that may be of another instance, or whose sizes are not all known, is left out.
+// A launch that may be of another instance, or of which no size is known, is left out.
 func launchesOf(all []*simulate.Launch, instance nvcc.Kernel, instances int) (launches []nvcc.Launch) {
 	for _, launch := range all {
 		sizes := nvcc.Launch{Threads: int(launch.Block.Count()), DynamicShared: int(launch.DynamicShared)}
-		isKnown := sizes.Threads > 0 && sizes.DynamicShared >= 0
+		isKnown := sizes.Threads > 0 || sizes.DynamicShared > 0
 		if isKnown && (instances == 1 || isLaunchOf(launch, instance)) && !slices.Contains(launches, sizes) {
 			launches = append(launches, sizes)
 		}
@@ -141,11 +174,13 @@ func launchesOf(all []*simulate.Launch, instance nvcc.Kernel, instances int) (la
 }
 
 // demangledNumber matches what the demangler adds to a template's number, as in "16u" and "(char)16", and spaces.
-var demangledNumber = regexp.MustCompile(`\([\w ]+\)|(\d)[ul]+\b|\s`)
+var demangledNumber = regexp.MustCompile(`\([\w :]+\)|(\d)[ul]+\b|\s`)
+
+var truths = strings.NewReplacer("true", "1", "false", "0")
 
 // isLaunchOf compares the template arguments of a launch with those in an instance's signature.
 func isLaunchOf(launch *simulate.Launch, instance nvcc.Kernel) bool {
-	plain := func(text string) string { return demangledNumber.ReplaceAllString(text, "$1") }
+	plain := func(text string) string { return truths.Replace(demangledNumber.ReplaceAllString(text, "$1")) }
 	arguments := launch.Bindings.Arguments()
 	name := demangle.Filter(instance.Symbol, demangle.NoParams)
 	return arguments != "" && strings.HasSuffix(plain(name), launch.Kernel.Name+"<"+plain(arguments)+">")

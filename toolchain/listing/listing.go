@@ -55,6 +55,34 @@ func Reached(functions []*Function, symbol string) (reached []*Function) {
 	return reached
 }
 
+var ptxShared = regexp.MustCompile(`\.shared\s+\.align (\d+) \.[a-z]+(\d+) ([\w$]+)(?:\[(\d+)\])?;`)
+
+// StaticShared returns the size in bytes of each __shared__ variable in a module of PTX, padded to its alignment.
+func StaticShared(ptx string) map[string]int {
+	sizes := map[string]int{}
+	for _, match := range ptxShared.FindAllStringSubmatch(ptx, -1) {
+		alignment, bytes := max(1, number(match[1])), number(match[2])/8*max(1, number(match[4]))
+		sizes[match[3]] = (bytes + alignment - 1) / alignment * alignment
+	}
+	return sizes
+}
+
+// Total adds up the sizes of the variables that some functions name.
+func Total(functions []*Function, sizes map[string]int) (bytes int) {
+	counted := map[string]bool{}
+	for _, function := range functions {
+		for _, row := range function.Rows {
+			for _, word := range symbolLike.FindAllString(row.Text, -1) {
+				if !counted[word] {
+					counted[word] = true
+					bytes += sizes[word]
+				}
+			}
+		}
+	}
+	return bytes
+}
+
 var localAccess = regexp.MustCompile(`\b(?:(LDL|ld\.local)|STL|st\.local)\b`)
 
 // LocalAccess reports whether the row is a load from local memory, or a store to it.

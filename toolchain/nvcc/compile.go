@@ -90,7 +90,7 @@ func (j Job) Run(ctx context.Context) (Result, error) {
 		return result, fmt.Errorf("nvcc failed on %s without naming a line: %s; run cudalens doctor", j.Unit.Path, strings.TrimSpace(string(output)))
 	}
 	if !failed && j.Unit.CUDA {
-		result.keepCode(scratch)
+		result.keepCode(scratch, j.Unit.Relocatable)
 	}
 	return result, nil
 }

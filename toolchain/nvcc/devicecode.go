@@ -19,7 +19,7 @@ type DeviceCode struct {
 }
 
 // keepCode reads what nvcc left in its folder.
-func (r *Result) keepCode(scratch string) {
+func (r *Result) keepCode(scratch string, relocatable bool) {
 	r.Code = &DeviceCode{}
 	r.Code.cubin, _ = os.ReadFile(filepath.Join(scratch, "out.cubin"))
 	entries, _ := os.ReadDir(scratch)
@@ -27,6 +27,9 @@ func (r *Result) keepCode(scratch string) {
 		if filepath.Ext(entry.Name()) == ".ptx" {
 			text, _ := os.ReadFile(filepath.Join(scratch, entry.Name()))
 			r.Code.PTX = listing.PTX(string(text))
+			if relocatable {
+				r.addLinkedShared(listing.StaticShared(string(text)))
+			}
 		}
 	}
 	built, err := fatbin.Parse(slices.Clone(r.Code.cubin))
@@ -39,6 +42,13 @@ func (r *Result) keepCode(scratch string) {
 	}
 	for i := range r.Kernels {
 		r.Kernels[i].MaxThreads = bounds[r.Kernels[i].Symbol]
+	}
+}
+
+// addLinkedShared counts what ptxas leaves to the linker under -rdc: the __shared__ variables of templates, helpers and namespaces.
+func (r *Result) addLinkedShared(sizes map[string]int) {
+	for i, kernel := range r.Kernels {
+		r.Kernels[i].Shared = max(kernel.Shared, listing.Total(listing.Reached(r.Code.PTX, kernel.Symbol), sizes))
 	}
 }
 

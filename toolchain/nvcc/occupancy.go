@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"slices"
 )
 
 // multiprocessor holds the limits of one streaming multiprocessor. barriers is 0 where they never run short.
@@ -26,8 +27,9 @@ const (
 
 // Launch is what occupancy depends on in a launch.
 type Launch struct {
+	// Threads is 0 where it is not known.
 	Threads int
-	// DynamicShared is in bytes. The kernel is taken to have opted in to that much.
+	// DynamicShared is in bytes, or negative where it is not known. The kernel is taken to have opted in to that much.
 	DynamicShared int
 }
 
@@ -65,7 +67,7 @@ func (k Kernel) OccupancyAt(launch Launch) (Occupancy, bool) {
 		limit(0, "__launch_bounds__")
 	}
 	limit(k.blocksByRegisters(number, warps), "registers")
-	limit(blocksByShared(number, k.Shared+launch.DynamicShared), "shared memory")
+	limit(blocksByShared(number, k.Shared+max(0, launch.DynamicShared)), "shared memory")
 	if sm.barriers > 0 && k.Barriers > 0 {
 		limit(sm.barriers/k.Barriers, "barriers")
 	}
@@ -113,14 +115,14 @@ func (k Kernel) BestOccupancy(dynamicShared int) (best Occupancy, known bool) {
 	return best, known
 }
 
-// usualLaunch stands in where no launch is known: the block that __launch_bounds__ names or 256 threads, or else the best that runs.
-func (k Kernel) usualLaunch() []Launch {
-	usual := Launch{Threads: cmp.Or(k.MaxThreads, 256)}
-	if o, _ := k.OccupancyAt(usual); o.Blocks > 0 {
-		return []Launch{usual}
+// usualLaunch stands in for a block that is not known: the one that __launch_bounds__ names or 256 threads, or else the best that runs.
+func (k Kernel) usualLaunch(dynamicShared int) Launch {
+	usual := Launch{cmp.Or(k.MaxThreads, 256), dynamicShared}
+	best, anyRuns := k.BestOccupancy(dynamicShared)
+	if o, _ := k.OccupancyAt(usual); o.Blocks == 0 && anyRuns {
+		return best.Launch
 	}
-	best, _ := k.BestOccupancy(0)
-	return []Launch{best.Launch}
+	return usual
 }
 
 func (o Occupancy) String() string {
@@ -129,6 +131,9 @@ func (o Occupancy) String() string {
 		launch += fmt.Sprintf(" and %d B dynamic shared", o.DynamicShared)
 	}
 	text := fmt.Sprintf("occupancy %d%% at %s", o.Percent, launch)
+	if o.DynamicShared < 0 {
+		text = fmt.Sprintf("occupancy at most %d%% at %s", o.Percent, launch)
+	}
 	if o.Blocks == 0 {
 		text = "cannot launch with " + launch
 	}
@@ -140,9 +145,12 @@ func (o Occupancy) String() string {
 
 func (k Kernel) describeOccupancy(launches []Launch) (parts []string) {
 	if len(launches) == 0 {
-		launches = k.usualLaunch()
+		launches = []Launch{{}}
 	}
 	for _, launch := range launches {
+		if launch.Threads == 0 {
+			launch = k.usualLaunch(launch.DynamicShared)
+		}
 		actual, known := k.OccupancyAt(launch)
 		if !known {
 			continue
@@ -152,7 +160,9 @@ func (k Kernel) describeOccupancy(launches []Launch) (parts []string) {
 		if best, _ := k.BestOccupancy(0); len(launches) == 1 && launch.DynamicShared == 0 && best.Percent > actual.Percent {
 			text += fmt.Sprintf(" (best %d%% at %d)", best.Percent, best.Threads)
 		}
-		parts = append(parts, text)
+		if !slices.Contains(parts, text) {
+			parts = append(parts, text)
+		}
 	}
 	return parts
 }
