@@ -239,10 +239,12 @@ In a buffer that no server has, Emacs's own search stands in."
   (with-current-buffer buffer
     (dolist (line (reverse lines))
       (save-excursion
-        (goto-char (point-min))
-        (forward-line (1- line))
-        (push (make-overlay (point) (line-beginning-position 2)) cudalens--assembly-marks)
-        (overlay-put (car cudalens--assembly-marks) 'face 'secondary-selection)))
+        (save-restriction
+          (widen)
+          (goto-char (point-min))
+          (forward-line (1- line))
+          (push (make-overlay (point) (line-beginning-position 2)) cudalens--assembly-marks)
+          (overlay-put (car cudalens--assembly-marks) 'face 'secondary-selection))))
     (when-let* ((window (and lines (get-buffer-window))))
       (set-window-point window (overlay-start (car cudalens--assembly-marks))))))
 
@@ -253,36 +255,56 @@ In a buffer that no server has, Emacs's own search stands in."
   (let ((source (plist-get cudalens--assembly :source))
         (lines (plist-get cudalens--assembly :lines))
         (view (get-buffer cudalens--assembly-buffer))
-        (at (line-number-at-pos)))
+        (at (line-number-at-pos nil t)))
     (cond ((not (and view (buffer-live-p source) (not (buffer-modified-p source)) (get-buffer-window view))))
           ((eq (current-buffer) source)
            (cudalens--highlight view (cl-loop for from across lines for row from 1 when (seq-contains-p from at) collect row)))
           ((and (eq (current-buffer) view) (<= at (length lines)))
            (cudalens--highlight source (append (aref lines (1- at)) nil))))))
 
+(defun cudalens--fill-assembly (assembly)
+  "Put the rows of ASSEMBLY in the listing, and link them to the source."
+  (setq cudalens--assembly (plist-put cudalens--assembly :lines (plist-get assembly :lines)))
+  (with-current-buffer cudalens--assembly-buffer
+    (let ((inhibit-read-only t))
+      (erase-buffer)
+      (save-excursion (insert (mapconcat #'identity (plist-get assembly :rows) "\n")))))
+  (with-current-buffer (plist-get cudalens--assembly :source) (cudalens--follow-assembly)))
+
 (defun cudalens--show-assembly (request)
   "Show beside this buffer the listing that REQUEST asks for."
   (let ((source (current-buffer)))
     (add-hook 'post-command-hook #'cudalens--follow-assembly nil t)
-    (add-hook 'after-save-hook #'cudalens--refresh-assembly 90 t)
+    (add-hook 'after-save-hook #'cudalens--refresh-assembly 90)
     (cudalens--execute
      "cudalens.showAssembly" request
      (lambda (assembly)
-       (setq cudalens--assembly (list :source source :lines (plist-get assembly :lines)
-                                      :request (plist-put (copy-sequence request) :kernel (plist-get assembly :kernel))))
-       (with-current-buffer (get-buffer-create cudalens--assembly-buffer)
-         (let ((inhibit-read-only t))
-           (erase-buffer)
-           (save-excursion (insert (mapconcat #'identity (plist-get assembly :rows) "\n"))))
-         (special-mode)
-         (add-hook 'post-command-hook #'cudalens--follow-assembly nil t)
-         (display-buffer (current-buffer) '((display-buffer-reuse-window display-buffer-in-direction) (direction . right))))
-       (with-current-buffer source (cudalens--follow-assembly))))))
+       (when (buffer-live-p source)
+         (setq cudalens--assembly (list :source source :request (plist-put (copy-sequence request) :kernel (plist-get assembly :kernel))))
+         (with-current-buffer (get-buffer-create cudalens--assembly-buffer)
+           (special-mode)
+           (add-hook 'post-command-hook #'cudalens--follow-assembly nil t)
+           (display-buffer (current-buffer) '((display-buffer-reuse-window display-buffer-in-direction) (direction . right))))
+         (cudalens--fill-assembly assembly))))))
 
 (defun cudalens--refresh-assembly ()
-  "Fetch the listing again, if it is this buffer's and in view."
-  (when (and (eq (plist-get cudalens--assembly :source) (current-buffer)) (get-buffer-window cudalens--assembly-buffer))
-    (cudalens--show-assembly (plist-get cudalens--assembly :request))))
+  "Fetch the listing again, if it is in view.
+Another file than its source may be a header, or instantiate its templates."
+  (let ((source (plist-get cudalens--assembly :source))
+        (request (plist-get cudalens--assembly :request))
+        (view (get-buffer cudalens--assembly-buffer)))
+    (when (and view (buffer-live-p source) (not (buffer-modified-p source)) (cudalens--served-p))
+      (when (and (eq source (current-buffer)) (plist-get cudalens--assembly :lines))
+        (setq cudalens--assembly (plist-put cudalens--assembly :lines nil))
+        (with-current-buffer view
+          (let ((inhibit-read-only t))
+            (save-excursion (goto-char (point-min)) (insert "// Out of date: this is from before the last save.\n")))))
+      (with-current-buffer source
+        (when (and (get-buffer-window view t) (cudalens--served-p))
+          (cudalens--execute "cudalens.showAssembly" request
+                             (lambda (assembly)
+                               (when (and (eq request (plist-get cudalens--assembly :request)) (buffer-live-p source) (buffer-live-p view))
+                                 (cudalens--fill-assembly assembly)))))))))
 
 (defun cudalens-sass ()
   "Show the SASS of the kernel at point."

@@ -57,6 +57,7 @@
     (delete-char -13)
     (insert "__threadfence")
     (save-buffer)
+    (should (shows "*cudalens assembly*" "Out of date"))
     (eventually (shows "*cudalens assembly*" "MEMBAR"))
     (with-current-buffer "*cudalens assembly*"
       (goto-char (point-min))

@@ -1,9 +1,10 @@
 // Shows a kernel's SASS or PTX beside its source. The cursor in either highlights its lines in the other.
 import * as vscode from "vscode";
 import { activeFile, reason, register } from "./host";
-import { LanguageServer } from "./language";
+import { LanguageServer, sourceLanguages } from "./language";
 
 const scheme = "cudalens-assembly";
+const outOfDate = "// Out of date: this is from before the last save.";
 
 interface Assembly {
   kernel: string;
@@ -35,8 +36,14 @@ export class AssemblyViews {
         onDidChange: this.changed.event,
         provideTextDocumentContent: (page) => this.views.get(page.toString())?.assembly.rows.join("\n"),
       }),
-      vscode.workspace.onDidSaveTextDocument(({ uri }) => this.refresh(uri)),
-      vscode.window.onDidChangeTextEditorSelection(({ textEditor }) => this.follow(textEditor)),
+      vscode.workspace.onDidSaveTextDocument((document) => this.refresh(document)),
+      vscode.workspace.onDidChangeTextDocument(({ document }) => {
+        if (document.uri.scheme === scheme && vscode.window.activeTextEditor) this.follow(vscode.window.activeTextEditor);
+      }),
+      vscode.window.onDidChangeTextEditorSelection(({ textEditor }) => {
+        // New rows move the cursor of a listing that the user is not in.
+        if (textEditor === vscode.window.activeTextEditor) this.follow(textEditor);
+      }),
     );
   }
 
@@ -56,13 +63,23 @@ export class AssemblyViews {
     if (editor) this.follow(editor);
   }
 
-  private async refresh(saved: vscode.Uri): Promise<void> {
-    for (const view of this.views.values()) {
-      if (view.source.toString() !== saved.toString() || !editorsOf(view.page).length) continue;
-      const { form, assembly: { kernel } } = view;
-      view.assembly = await this.fetch(saved, { form, kernel }).catch((error) => ({ kernel, rows: [`// ${reason(error)}`], lines: [] }));
-      this.changed.fire(view.page);
+  /** Another file than a listing's source may be a header of it, or instantiate its templates. */
+  private async refresh(saved: vscode.TextDocument): Promise<void> {
+    if (!sourceLanguages.includes(saved.languageId)) return;
+    const views = [...this.views.values()].filter(({ page, source }) => hasTab(page) && !isDirty(source));
+    for (const view of views) {
+      const { kernel, rows, lines } = view.assembly;
+      if (view.source.toString() === saved.uri.toString() && lines.length) this.update(view, { kernel, rows: [outOfDate, ...rows], lines: [] });
     }
+    for (const view of views) {
+      const { form, assembly: { kernel } } = view;
+      this.update(view, await this.fetch(view.source, { form, kernel }).catch((error) => ({ kernel, rows: [`// ${reason(error)}`], lines: [] })));
+    }
+  }
+
+  private update(view: View, assembly: Assembly): void {
+    view.assembly = assembly;
+    this.changed.fire(view.page);
   }
 
   private follow(moved: vscode.TextEditor): void {
@@ -71,7 +88,7 @@ export class AssemblyViews {
     for (const editor of vscode.window.visibleTextEditors) editor.setDecorations(this.mark, []);
     for (const { source, page, assembly } of this.views.values()) {
       // The rows belong to the saved text.
-      if (editorsOf(source).some(({ document }) => document.isDirty)) continue;
+      if (isDirty(source)) continue;
       if (address === source.toString()) {
         this.highlight(page, assembly.lines.flatMap((lines, row) => (lines.includes(at + 1) ? [row] : [])));
       } else if (address === page.toString()) {
@@ -87,6 +104,15 @@ export class AssemblyViews {
       if (ranges[0]) editor.revealRange(ranges[0], vscode.TextEditorRevealType.InCenterIfOutsideViewport);
     }
   }
+}
+
+function hasTab(uri: vscode.Uri): boolean {
+  const tabs = vscode.window.tabGroups.all.flatMap((group) => group.tabs);
+  return tabs.some(({ input }) => input instanceof vscode.TabInputText && input.uri.toString() === uri.toString());
+}
+
+function isDirty(uri: vscode.Uri): boolean {
+  return vscode.workspace.textDocuments.some((document) => document.isDirty && document.uri.toString() === uri.toString());
 }
 
 function editorsOf(uri: vscode.Uri): vscode.TextEditor[] {

@@ -12,7 +12,7 @@ import { contributes } from "../package.json";
 import { activeFile, binary, reason, register, showText } from "./host";
 import { chosenInterpreter, isPythonWithoutCuda, servePython, watchInterpreter } from "./python";
 
-const sourceLanguages = ["cuda-cpp", "cuda", "cpp", "c"];
+export const sourceLanguages = ["cuda-cpp", "cuda", "cpp", "c"];
 const buildFiles =
   "**/{CMakeLists.txt,*.cmake,CMakePresets.json,CMakeUserPresets.json,Makefile,makefile,GNUmakefile,*.mk," +
   "meson.build,*.vcxproj,compile_commands.json,.cudalens.json}";

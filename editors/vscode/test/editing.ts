@@ -94,11 +94,18 @@ scenario("editing: a refusal is shown as its sentence", async () => {
   assert.doesNotMatch(await message.innerText(), /Request|32803/);
 });
 
-scenario("editing: a kernel's PTX follows the cursor", async () => {
+scenario("editing: a kernel's PTX follows the cursor and each save", async () => {
   await code.open("blur.cu", lineOf("blur.cu", "__syncthreads"));
   await code.command("CUDA: Show This Kernel's PTX");
   await code.see(".view-line", /bar\.sync/);
   await code.screenshot("ptx");
+  await press("Home");
+  await code.page.keyboard.type("@");
+  await press("Control+s");
+  await code.see(".view-line", /does\snot\scompile/);
+  await press("Backspace");
+  await press("Control+s");
+  await code.see(".view-line", /bar\.sync/);
 });
 
 scenario("editing: Check This Machine knows the editor's trust and settings", async () => {

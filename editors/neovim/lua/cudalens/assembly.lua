@@ -4,6 +4,10 @@ local M = {}
 
 local marks = vim.api.nvim_create_namespace('cudalens.assembly')
 
+--- The request whose answer each form's listing shows.
+---@type table<string, table>
+local shown = {}
+
 ---@param buffer integer
 ---@param lines integer[] Counted from 1.
 local function highlight(buffer, lines)
@@ -36,34 +40,74 @@ local function follow(source, view, lines)
   end
 end
 
+---@param view integer
+---@param first integer
+---@param last integer
+---@param rows string[]
+local function replace(view, first, last, rows)
+  vim.bo[view].modifiable = true
+  vim.api.nvim_buf_set_lines(view, first, last, false, rows)
+  vim.bo[view].modifiable = false
+end
+
+--- Links a listing to its source, and keeps it fresh.
+---@param source integer
+---@param request table
+---@param assembly table
+local function open(source, request, assembly)
+  local view, lines = cudalens.show(request.form, assembly.rows, true), assembly.lines
+  local group = vim.api.nvim_create_augroup('cudalens.' .. request.form, {})
+  local function on(event, buffer, run)
+    vim.api.nvim_create_autocmd(event, { group = group, buffer = buffer, callback = run })
+  end
+  local function unlink()
+    vim.api.nvim_buf_clear_namespace(source, marks, 0, -1)
+    vim.api.nvim_buf_clear_namespace(view, marks, 0, -1)
+    lines = {}
+  end
+  local function update(fresh)
+    if shown[request.form] == request then
+      replace(view, 0, -1, fresh.rows)
+      lines = fresh.lines
+      follow(source, view, lines)
+    end
+  end
+  shown[request.form] = request
+  for _, buffer in ipairs({ source, view }) do
+    on('CursorMoved', buffer, function()
+      follow(source, view, lines)
+    end)
+    on('BufUnload', buffer, function()
+      unlink()
+      shown[request.form] = nil
+      vim.api.nvim_clear_autocmds({ group = group })
+    end)
+  end
+  -- Another file may be a header of this one, or instantiate its templates.
+  on('BufWritePost', nil, function(saved)
+    if saved.buf == source and #lines > 0 then
+      unlink()
+      replace(view, 0, 0, { '// Out of date: this is from before the last save.' })
+    end
+    if vim.list_contains({ 'cuda', 'cpp', 'c' }, vim.bo[saved.buf].filetype) and not vim.bo[source].modified then
+      -- The server must hear of the save first.
+      vim.schedule(function()
+        return vim.api.nvim_buf_is_loaded(source) and vim.api.nvim_buf_call(source, function()
+          cudalens.execute('cudalens.showAssembly', request, update)
+        end)
+      end)
+    end
+  end)
+  follow(source, view, lines)
+end
+
 ---@param form 'sass'|'ptx'
 function M.show(form)
   local source = vim.api.nvim_get_current_buf()
-  local request = { uri = vim.uri_from_bufnr(source), form = form, line = vim.fn.line('.') }
-  local function display(assembly)
-    request.kernel = assembly.kernel
-    local view = cudalens.show(form, assembly.rows, true)
-    local group = vim.api.nvim_create_augroup('cudalens.' .. form, {})
-    local function on(event, buffer, run)
-      vim.api.nvim_create_autocmd(event, { group = group, buffer = buffer, callback = run })
-    end
-    for _, buffer in ipairs({ source, view }) do
-      on('CursorMoved', buffer, function()
-        follow(source, view, assembly.lines)
-      end)
-      on('BufUnload', buffer, function()
-        vim.api.nvim_buf_clear_namespace(source, marks, 0, -1)
-        vim.api.nvim_clear_autocmds({ group = group })
-      end)
-    end
-    on('BufWritePost', source, function()
-      cudalens.execute('cudalens.showAssembly', request, function(fresh)
-        return vim.api.nvim_buf_is_valid(view) and display(fresh)
-      end)
-    end)
-    follow(source, view, assembly.lines)
-  end
-  cudalens.execute('cudalens.showAssembly', request, display)
+  local uri = vim.uri_from_bufnr(source)
+  cudalens.execute('cudalens.showAssembly', { uri = uri, form = form, line = vim.fn.line('.') }, function(assembly)
+    return vim.api.nvim_buf_is_loaded(source) and open(source, { uri = uri, form = form, kernel = assembly.kernel }, assembly)
+  end)
 end
 
 return M
