@@ -121,6 +121,10 @@ func TestAHeadersKernelsAreMeasuredThroughARelocatableSource(t *testing.T) {
 		}
 	}
 
+	// Neovim adds a last line end to the file and not to its buffer, and VS Code evens out the others.
+	tooltest.Write(t, c.Path("tile.cuh"), strings.Replace(tileHeader, "\n", "\r\n", 1)+"\n")
+	tooltest.Must(t, c.Execute(builds.ShowAssembly, lsptest.Object{"uri": c.URI("tile.cuh"), "line": 2}, nil))
+
 	c.Open("run.cu")
 	c.Replace("run.cu", "void run", "#include <absent.h>\nvoid run")
 	c.Save("run.cu")

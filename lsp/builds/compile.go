@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"unicode/utf8"
 
 	"cudalens/lsp/addon"
 	"cudalens/lsp/ide"
@@ -176,7 +177,13 @@ func savedLines(path string) *source.Lines {
 
 func isSaved(d workspace.Document) bool {
 	saved, err := source.Read(d.Path)
-	return err == nil && bytes.Equal(saved, d.Text)
+	return err == nil && bytes.Equal(essence(saved), essence(d.Text))
+}
+
+// essence leaves out what an editor may read or write in its own way: the kind of line end, the last one, and other encodings.
+func essence(text []byte) []byte {
+	varies := func(b byte) bool { return b == '\r' || b >= utf8.RuneSelf }
+	return bytes.TrimRight(slices.DeleteFunc(bytes.Clone(text), varies), "\n")
 }
 
 // check compiles a file, and tells the user once if that cannot be done.
