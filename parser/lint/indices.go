@@ -48,15 +48,16 @@ func who(w simulate.Witness) string {
 }
 
 func describeOverrun(o *simulate.Overrun) string {
+	guesses := describeGuesses(o.Run)
 	switch {
 	case o.Dynamic:
-		return fmt.Sprintf("element %d of dynamic shared memory, but the launch gives %d bytes, which hold %d. "+
-			"Pass more bytes as the third value in <<< >>>, or correct the index.", o.Index, o.Bytes, o.Length)
+		return fmt.Sprintf("element %d of dynamic shared memory, but the launch gives %d bytes, which hold %d%s. "+
+			"Pass more bytes as the third value in <<< >>>, or correct the index.", o.Index, o.Bytes, o.Length, guesses)
 	case o.Element != "":
-		return fmt.Sprintf("%s, but the array has %s elements. Correct or guard the index, or enlarge the array.", o.Element, o.Declared)
+		return fmt.Sprintf("%s, but the array has %s elements%s. Correct or guard the index, or enlarge the array.", o.Element, o.Declared, guesses)
 	}
-	return fmt.Sprintf("element %d of memory that holds %d (%d bytes). "+
-		"Correct or guard the index, or allocate more.", o.Index, o.Length, o.Bytes)
+	return fmt.Sprintf("element %d of memory that holds %d (%d bytes)%s. "+
+		"Correct or guard the index, or allocate more.", o.Index, o.Length, o.Bytes, guesses)
 }
 
 // offerGuard adds "if (i >= n) return;" after the declaration of i.
@@ -86,12 +87,12 @@ var indexOverflow = &Rule{
 	Summary: "An index is computed in 32 bits, and does not fit.",
 	Explanation: "`blockIdx.x * blockDim.x` is a 32-bit product, whatever it is assigned to, and an `int` holds half as much again. " +
 		"Widen one factor first, as in `(size_t)blockIdx.x * blockDim.x`, and keep the result in 64 bits.\n\n" +
-		"It is a warning where a launch is that large and the index is used. It is a hint where no launch says, but the kernel compares the " +
+		"It is a warning where a launch is that large and the index is used, or compared with a larger limit. It is a hint where no launch says, but the kernel compares the " +
 		"product with a 64-bit parameter, and so is meant for such sizes.",
 	check: func(p *pass) {
 		for _, overflow := range p.simulated.Overflows {
 			if step, isHere := overflow.Site.In(p.Path); isHere {
-				f := p.report(step.Expr.Location(), "%s computes %d here in 32 bits, and indexes with %d instead. "+
+				f := p.report(step.Expr.Location(), "%s computes %d here in 32 bits, and goes on with %d instead. "+
 					"Compute and keep the index in size_t.",
 					who(overflow.Witness), overflow.Exact, overflow.Became)
 				p.relateWitness(f, overflow.Witness)

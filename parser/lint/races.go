@@ -48,8 +48,11 @@ func (p *pass) reportRaces(space simulate.Space) {
 			continue
 		}
 		message := p.describeRace(race)
+		if race.InLaterBlock() && race.Earlier.InBlock == race.InBlock {
+			message = "In block " + race.InBlock + ", " + continued(message)
+		}
 		if race.ForSomeData {
-			message = "For some input, " + strings.ToLower(message[:1]) + message[1:]
+			message = "For some input, " + continued(message)
 		}
 		f := p.report(step.Expr.Location(), "%s", message)
 		if earlier := race.Earlier; race.Mode != simulate.Update {
@@ -63,6 +66,8 @@ func (p *pass) reportRaces(space simulate.Space) {
 		}
 	}
 }
+
+func continued(sentence string) string { return strings.ToLower(sentence[:1]) + sentence[1:] }
 
 func (p *pass) describeRace(race *simulate.Race) string {
 	earlier, conditions := race.Earlier, describeGuesses(race.Run)

@@ -10,6 +10,14 @@ func (b *Bindings) Arguments() string {
 	return joinTypes(b.args)
 }
 
+// Argument is the template argument of a class at some position. It is unknown where there is none.
+func (t *Type) Argument(position int) *Type {
+	if t.instance == nil || position >= len(t.instance.args) {
+		return unknown
+	}
+	return t.instance.args[position]
+}
+
 // OffsetOf is Entity.Offset for a field of this very class, which may be an instance of a template.
 func (t *Type) OffsetOf(field *Entity) (offset int64, known bool) {
 	if _, sized := t.Size(); !sized || t.Kind != ClassType {

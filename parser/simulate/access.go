@@ -17,26 +17,30 @@ const (
 	Update
 )
 
-// access checks and measures a load or store by the active threads.
-func (m *machine) access(e *sema.Expr, at operand, mode Mode, stored value) {
+// access checks and measures a load or store by the active threads, and reports whether the history has it in full.
+func (m *machine) access(e *sema.Expr, at operand, mode Mode, stored value) (recorded bool) {
 	target := at.memory
 	isVariable := target.space == Private && target.shape.class != arrayClass
 	if m.block == nil || m.probing || isVariable || at.shape.size == 0 || e == nil {
-		return
+		return false
 	}
 	if at.kind == integer {
-		m.checkBounds(e, at, mode)
 		m.measure(e, at, mode)
 	}
-	if target.space == Shared {
-		m.checkRaces(e, at, mode, stored)
+	return m.check(e, at, mode, stored)
+}
+
+func (m *machine) check(e *sema.Expr, at operand, mode Mode, stored value) (recorded bool) {
+	if at.kind == integer {
+		m.checkBounds(e, at, mode)
 	}
+	return at.memory.space == Shared && m.checkRaces(e, at, mode, stored)
 }
 
 func (m *machine) checkBounds(e *sema.Expr, at operand, mode Mode) {
 	b, target, size := m.block, at.memory, at.shape.size
 	if at.wrapped != nil && len(m.doubts) == 0 {
-		b.overflows.add(at.wrapped.Site[0].Expr, at.wrapped)
+		m.addOverflow(at.wrapped)
 		return
 	}
 	if target.size == 0 || at.shape.assumed != target.shape.assumed || at.traits&guessed != 0 {

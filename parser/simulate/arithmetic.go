@@ -108,7 +108,7 @@ func (m *machine) binary(e *sema.Expr, operator string, a, b value) value {
 	case a.example != nil || b.example != nil:
 		x, xKnown := a.exemplified()
 		y, yKnown := b.exemplified()
-		if xKnown && yKnown && !op.compares {
+		if xKnown && yKnown {
 			return binaryUnknown(operator, a, b).withExample(m.binary(nil, operator, x, y))
 		}
 		return binaryUnknown(operator, a, b)
@@ -116,6 +116,10 @@ func (m *machine) binary(e *sema.Expr, operator string, a, b value) value {
 		return binaryFraction(operator, a, b)
 	case !a.isNumber() || !b.isNumber():
 		return binaryUnknown(operator, a, b)
+	}
+	if op.compares {
+		m.checkLimit(a, b)
+		m.checkLimit(b, a)
 	}
 	w := a.width.common(b.width)
 	if operator == "<<" || operator == ">>" {
@@ -143,6 +147,20 @@ func (m *machine) binary(e *sema.Expr, operator string, a, b value) value {
 		}
 	}
 	return m.narrow(e, result, w)
+}
+
+// checkLimit finds an index that has wrapped, and is now compared with a 64-bit limit that its true value is below.
+func (m *machine) checkLimit(index, limit value) {
+	n, known := limit.constant()
+	if index.wrapped != nil && known && limit.traits&guessed == 0 && index.wrapped.Exact < n {
+		m.addOverflow(index.wrapped)
+	}
+}
+
+func (m *machine) addOverflow(overflow *Overflow) {
+	if m.block != nil && len(m.doubts) == 0 && !m.probing {
+		m.block.overflows.add(overflow.Site[0].Expr, overflow)
+	}
 }
 
 // standsForNegative recognises an offset such as threadIdx.x - 1, which is meant to wrap back when it is added.
@@ -195,6 +213,10 @@ func binaryUnknown(operator string, a, b value) value {
 	// Data that equals other data, as in "x[i] == *best", tends to pick one thread.
 	if operator == "==" && a.traits&b.traits&fromData != 0 {
 		result.traits |= mixed
+	}
+	// Where all data is equal, as it is in an example, "rank += s[j] > mine" adds nothing.
+	if op := operations[operator]; op.compares && a.traits.isPureData() && b.traits.isPureData() {
+		return result.withExample(number(op.apply(0, 0), boolean))
 	}
 	if operations[operator].modular {
 		return result.tracedTo(sourceOfSum(a, b))

@@ -30,6 +30,9 @@ type Run struct {
 	repair *Repair
 }
 
+// InLaterBlock reports whether the block is not the first of its grid.
+func (r *Run) InLaterBlock() bool { return r.position != Dims{} }
+
 // block is the state of a run beyond its variables.
 type block struct {
 	*Run
@@ -39,7 +42,10 @@ type block struct {
 	history
 	findings
 	// updates remembers an address that each plain update of global memory reached, for comparing with another block.
-	updates, earlierUpdates map[*sema.Expr]update
+	updates map[*sema.Expr]update
+	// first is the block of this launch in which races were sought and costs measured, or nil in that one.
+	first       *block
+	sharedSites map[*sema.Expr]bool
 
 	// unfit says that the kernel overran its own arrays or failed an assertion, so it is not written for this block.
 	unfit bool
@@ -51,16 +57,13 @@ type block struct {
 	exitedAtRepair int
 }
 
-// runBlock executes a kernel in one block. earlier is another block of the same launch, or nil.
-func (w *world) runBlock(run Run, earlier *block) (b *block) {
+// runBlock executes a kernel in one block. first is another block of the same launch, or nil.
+func (w *world) runBlock(run Run, first *block) (b *block) {
 	defer bug.Recover(nil)
 	m := w.newMachine(int(max(1, run.Block.Count())), MaxBlockSteps)
-	b = &block{Run: &run, updates: map[*sema.Expr]update{}}
+	b = &block{Run: &run, first: first, updates: map[*sema.Expr]update{}, sharedSites: map[*sema.Expr]bool{}}
 	m.side, m.block = preproc.Device, b
 	b.events = make([]event, 1)
-	if earlier != nil {
-		b.earlierUpdates = earlier.updates
-	}
 	b.dynamicShared = m.newMemory(Shared, "", noShape)
 	b.dynamicShared.size = max(0, run.DynamicShared)
 	if run.Expr != nil {
@@ -80,7 +83,7 @@ func (w *world) runBlock(run Run, earlier *block) (b *block) {
 	for i := range arguments {
 		arguments[i].operand = operand{value{kind: unknown}, noShape, false}
 		if i < len(run.arguments) {
-			arguments[i].value = run.arguments[i]
+			arguments[i].value = fresh(run.arguments[i])
 		}
 		arguments[i].shape = m.factsOf(parameters[i], run.Bindings).shape
 	}

@@ -55,6 +55,12 @@ func (m *machine) call(e *sema.Expr) operand {
 			return m.callLambda(e, held.object, arguments)
 		}
 	}
+	if receiver != nil && receiver.shape.holder != noHolder && m.host != nil {
+		result, known := m.callHolder(e, *receiver, arguments)
+		if known {
+			return operand{value: result}
+		}
+	}
 	isOurs := callee != nil && callee.Kind.IsFunction() && !m.isLibrary(callee)
 	if !isOurs && receiver == nil {
 		if result, known := m.callLibrary(e, arguments); known {

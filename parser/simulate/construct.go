@@ -10,7 +10,7 @@ import (
 
 var axes = [3]string{"x", "y", "z"}
 
-// construct evaluates "T(a, b)", "T{a, b}" or "{a, b}". Of the library's classes, only dim3 and copies are followed.
+// construct evaluates "T(a, b)", "T{a, b}" or "{a, b}". Of the library's classes, only dim3, holders and copies are followed.
 func (m *machine) construct(e *sema.Expr, s *shape) value {
 	isScalar := s.class != recordClass && s.class != arrayClass
 	switch {
@@ -26,6 +26,9 @@ func (m *machine) construct(e *sema.Expr, s *shape) value {
 		return m.constructPlain(e, s, fields)
 	}
 	arguments := m.arguments(e.Operands)
+	if s.holder != noHolder && m.host != nil {
+		return m.constructHolder(e, s, arguments)
+	}
 	isCopy := len(arguments) == 1 && s.class == recordClass && arguments[0].shape.class == recordClass
 	if isCopy && (s.isDim3() || s.Equal(arguments[0].shape.Type)) {
 		return m.valueOf(arguments[0])

@@ -19,6 +19,9 @@ func (m *machine) test(v value) value {
 	case v.kind != integer:
 		result := unknownFrom(v)
 		result.verdict = v.verdict
+		if v.example != nil && v.example.memory == nil {
+			result = result.withExample(m.test(*v.example))
+		}
 		return result
 	}
 	return m.narrow(nil, v, boolean)
@@ -48,6 +51,8 @@ func (m *machine) convert(e *sema.Expr, v value, from, to *shape) value {
 		return toFraction(v, to)
 	case to.class == pointerClass && from.class == recordClass:
 		return m.callConversion(e, v, from)
+	case to.holder == vector && from.holder == vector:
+		return m.newHolder(lengthField, lengthShape, m.heldBy(v, lengthField))
 	case to.isDim3() && v.kind != composite && from.class != recordClass:
 		return m.newDim3(v)
 	case to.class == recordClass && v.kind != composite && v.kind != unknown, to.class == integerClass && v.kind == composite:

@@ -49,7 +49,7 @@ func (c *Cost) IsWorseThan(other *Cost) bool {
 
 func (m *machine) measure(e *sema.Expr, at operand, mode Mode) {
 	b, space := m.block, at.memory.space
-	if space != Shared && space != Global || at.shape.assumed || b.Block.Count() == 0 || b.earlierUpdates != nil || mode == Atomic {
+	if space != Shared && space != Global || at.shape.assumed || b.Block.Count() == 0 || b.first != nil || mode == Atomic || at.shape.Alignment() == 0 && space == Shared {
 		return
 	}
 	worst := b.costs.get(e)
@@ -68,7 +68,7 @@ func (m *machine) measure(e *sema.Expr, at operand, mode Mode) {
 			cost.Offsets[lane] = at.at(warp*WarpSize + lane)
 		}
 		if space == Shared {
-			cost.Size = min(cost.Size, max(1, at.shape.Alignment()), widestRequest)
+			cost.Size = min(cost.Size, at.shape.Alignment(), widestRequest)
 			cost.countWavefronts()
 		} else {
 			cost.countSectors()

@@ -22,7 +22,7 @@ func (m *machine) forgetGlobals() {
 
 func (h *host) newDefault() uint64 {
 	h.choices++
-	return 1 << (h.choices % 64)
+	return gpuChoice << (1 + h.choices%63)
 }
 
 // prefer picks, of a variable's values on two paths, the one to go on with. All that one merge picks share a choice.

@@ -114,6 +114,26 @@ func (m *machine) merge(other, usual map[cell]value, condition traits) {
 	}
 }
 
+// mergeArms keeps the examples of the arm that the condition's own example leads to, and none if that differs between threads.
+func (m *machine) mergeArms(whenTrue, whenFalse map[cell]value, condition value) {
+	var holds threads
+	if m.block != nil && condition.example != nil {
+		holds = m.active.where(*condition.example)
+	}
+	if holds == m.active {
+		whenTrue, whenFalse = whenFalse, whenTrue
+	}
+	m.merge(whenTrue, whenFalse, condition.traits)
+	if holds.isEmpty() || holds == m.active {
+		return
+	}
+	for _, stored := range []map[cell]value{whenTrue, whenFalse} {
+		for c := range stored {
+			m.set(c, c.get().withExample(mystery))
+		}
+	}
+}
+
 func storedIn(stores map[cell]value, c cell) value {
 	if v, stored := stores[c]; stored {
 		return v
@@ -208,7 +228,7 @@ func (m *machine) chooseBoth(condition value, whenTrue, whenFalse func()) {
 	case b.active.isEmpty():
 		m.merge(b.stored, a.stored, condition.traits)
 	default:
-		m.merge(a.stored, b.stored, condition.traits)
+		m.mergeArms(a.stored, b.stored, condition)
 	}
 	m.active = a.active
 	m.active.add(&b.active)

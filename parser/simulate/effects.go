@@ -36,11 +36,11 @@ func (m *machine) effectsOf(s *body.Stmt) *effects {
 		m.spend(1)
 		switch {
 		case e.Is(sema.AssignExpr, sema.AsmOperandExpr), isIncrement(e.Op), e.IsOp(sema.UnaryExpr, "&"):
-			all.addChange(e.Operand(0))
+			m.addChange(all, e.Operand(0))
 		case e.IsOp(sema.BinaryExpr, ">>") && e.Operand(0).Type().Kind != sema.Builtin:
-			all.addChange(e.Operand(1))
+			m.addChange(all, e.Operand(1))
 		case e.Is(sema.VariableExpr) && e.Target().Type().Kind == sema.Reference && !e.Type().Const:
-			all.addChange(e.Operand(0))
+			m.addChange(all, e.Operand(0))
 		case e.Is(sema.VariableExpr) && e.Type().Kind == sema.Pointer:
 			all.addReach(e.Operand(0))
 		case e.Is(sema.CallExpr):
@@ -50,7 +50,7 @@ func (m *machine) effectsOf(s *body.Stmt) *effects {
 		case e.Is(sema.OpaqueExpr):
 			all.synchronizes = true
 			for _, operand := range e.Operands {
-				all.addChange(operand)
+				m.addChange(all, operand)
 			}
 		}
 	}
@@ -58,17 +58,18 @@ func (m *machine) effectsOf(s *body.Stmt) *effects {
 }
 
 // addChange finds the variable that an lvalue lies in, or the pointer that leads to it.
-func (all *effects) addChange(e *sema.Expr) {
+func (m *machine) addChange(all *effects, e *sema.Expr) {
 	switch {
+	case m.staysWithinVector(e):
 	case e.Is(sema.NameExpr):
 		all.changed = append(all.changed, e)
 	case e.IsOp(sema.MemberExpr, "."), e.Is(sema.CastExpr), e.Is(sema.SubscriptExpr) && e.Operand(0).Type().Kind != sema.Pointer:
-		all.addChange(e.Operand(0))
+		m.addChange(all, e.Operand(0))
 	case e.Is(sema.MemberExpr, sema.SubscriptExpr), e.IsOp(sema.UnaryExpr, "*"):
 		all.addReach(e.Operand(0))
 	case e.Is(sema.ConditionalExpr):
-		all.addChange(e.Operand(1))
-		all.addChange(e.Operand(2))
+		m.addChange(all, e.Operand(1))
+		m.addChange(all, e.Operand(2))
 	}
 }
 
@@ -85,12 +86,12 @@ func (m *machine) addCall(all *effects, call *sema.Expr) {
 	isFunction := callee != nil && callee.Kind.IsFunction()
 	for i, argument := range call.Operands {
 		if m.mayChange(callee, i) {
-			all.addChange(argument)
+			m.addChange(all, argument)
 		}
 		all.addReach(argument)
 	}
 	if call.Callee.Is(sema.MemberExpr) && !isGroupMethod(name) {
-		all.addChange(call.Callee)
+		m.addChange(all, call.Callee)
 	}
 	switch {
 	case !isFunction:
@@ -133,6 +134,8 @@ func (m *machine) forgetChanged(all *effects) {
 	}
 	if all.calls && m.host != nil {
 		m.forgetGlobals()
+	} else if all.calls {
+		m.forgetShared()
 	}
 	if all.calls && m.frame.this.memory != nil {
 		m.forget(m.frame.this.memory)

@@ -1,6 +1,7 @@
 package simulate
 
 import (
+	"maps"
 	"slices"
 
 	"cudalens/parser/body"
@@ -20,16 +21,26 @@ func (w *world) examine(launch *Launch, all *findings) {
 	first := w.runBlock(run, nil)
 	all.addExact(first)
 	for _, run.position = range corners(launch) {
-		all.addExact(w.runBlock(run, first))
+		w.examineOther(run, first, all)
 	}
 	floor := w.steps - stepsForMiddleBlocks
 	for _, run.position = range middleBlocks(launch) {
 		if w.steps > floor {
-			all.addExact(w.runBlock(run, first))
+			w.examineOther(run, first, all)
 		}
 	}
 	if launch.Block.Count() == 0 || first.metUnknown {
 		w.tryGuesses(launch, first.usesRows, all)
+	}
+}
+
+// examineOther runs a block for its overruns. It is searched for races too if it comes to shared memory where the first did not.
+func (w *world) examineOther(run Run, first *block, all *findings) {
+	b, known := w.runBlock(run, first), len(first.sharedSites)
+	all.addExact(b)
+	maps.Copy(first.sharedSites, b.sharedSites)
+	if len(first.sharedSites) > known {
+		all.addExact(w.runBlock(run, nil))
 	}
 }
 

@@ -52,6 +52,10 @@ func (m *machine) operand(e *sema.Expr) operand {
 }
 
 func (m *machine) dispatch(e *sema.Expr, s *shape) operand {
+	if m.host != nil && e.Is(sema.SubscriptExpr) && m.staysWithinVector(e) {
+		m.evaluate(e.Operand(1))
+		return operand{mystery, s, true}
+	}
 	if e.Is(sema.UnaryExpr, sema.BinaryExpr, sema.SubscriptExpr) && e.Target() != nil {
 		return m.callOperator(e)
 	}
@@ -275,7 +279,7 @@ func (m *machine) assign(e *sema.Expr) operand {
 		return m.callUnknown(e, nil, &target, nil)
 	}
 	if target.memory != nil && target.memory.space != Private && m.addsToItself(e) {
-		m.checkUpdate(e.Operand(0), target)
+		m.checkUpdate(e.Operand(0), target, nil)
 	}
 	m.store(e.Operand(0), target, v)
 	return operand{value: v}
@@ -288,8 +292,11 @@ func (m *machine) update(e *sema.Expr, target operand, operator string, amount v
 	}
 	old := m.load(e.Operand(0), target)
 	v := m.convert(e, m.arithmetic(e, operator, old, amount, target.shape), noShape, target.shape)
-	if operations[operator].modular {
-		m.checkUpdate(e.Operand(0), target)
+	switch {
+	case operations[operator].modular || operator == "^":
+		m.checkUpdate(e.Operand(0), target, nil)
+	case operator == "|" || operator == "&":
+		m.checkUpdate(e.Operand(0), target, &amount)
 	}
 	m.store(e.Operand(0), target, v)
 	if e.Kind == sema.PostfixExpr {

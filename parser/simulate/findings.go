@@ -146,6 +146,9 @@ func (r *Run) Assumptions() string {
 	} else if block != r.Launch.Block && block.Count() > 0 {
 		all = slices.Concat([]string{fmt.Sprintf("a block of %d threads", block.Count())}, all)
 	}
+	if r.CountsMultiprocessors {
+		all = slices.Concat(all, []string{fmt.Sprintf("a GPU with %d multiprocessors", Multiprocessors)})
+	}
 	return strings.Join(all, ", ")
 }
 

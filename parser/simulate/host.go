@@ -2,7 +2,6 @@ package simulate
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -41,6 +40,8 @@ type Launch struct {
 	// Guessed says that the host code could go several ways, which need not all be possible, and that one was picked.
 	Guessed       bool
 	FromOtherFile bool
+	// CountsMultiprocessors says that a size rests on how many the GPU has.
+	CountsMultiprocessors bool
 
 	arguments    []value
 	blockSymbols [3]int32
@@ -100,47 +101,42 @@ func (m *machine) isWorthFollowing(function *sema.Entity) bool {
 	return len(tokens) <= shortHelper || m.leads[function.Name] || slices.ContainsFunc(tokens, setsSizes)
 }
 
-var allocators = []string{"cudaMalloc", "cudaMallocAsync", "cudaMallocManaged", "cudaMallocHost", "cudaHostAlloc"}
-
-// callRuntime runs the functions of the CUDA runtime that launches depend on.
-func (m *machine) callRuntime(e *sema.Expr, name string, arguments []argument) (value, bool) {
-	switch {
-	case slices.Contains(allocators, name) && len(arguments) >= 2:
-		values := m.valuesOf(arguments)
-		allocation := m.newMemory(Global, "", noShape)
-		allocation.origin, allocation.sizedBy = e, values[1]
-		if values[0].memory != nil {
-			m.store(e, operand{values[0], values[0].memory.shape.leaf(), true}, pointerTo(allocation))
-		}
-		return value{kind: unknown}, true
-	case (name == "cudaLaunchKernel" || name == "cudaLaunchCooperativeKernel") && len(arguments) >= 4:
-		m.launchByPointer(e, arguments)
-		return value{kind: unknown}, true
-	}
-	return value{}, false
-}
-
 func (m *machine) launch(e *sema.Expr) {
 	config, arguments := m.arguments(e.Config), m.valuesOf(m.arguments(e.Operands))
-	if at := slices.IndexFunc(e.Operands, func(e *sema.Expr) bool { return e.Is(sema.ExpansionExpr) }); at >= 0 {
+	if at := slices.IndexFunc(e.Operands, isExpansion); at >= 0 {
 		arguments = arguments[:at]
 	}
-	kernel := e.Target()
-	if kernel == nil || !kernel.Kind.IsFunction() {
-		kernel = m.evaluate(e.Callee).kernel()
+	launch := &Launch{Expr: e, Kernel: e.Target(), Bindings: e.Bindings()}
+	if launch.Kernel == nil || !launch.Kernel.Kind.IsFunction() {
+		launch = launchThrough(e, m.evaluate(e.Callee))
 	}
 	if m.host != nil && len(config) >= 2 {
-		m.addLaunch(&Launch{Expr: e, Kernel: kernel, Bindings: e.Bindings()}, config, arguments)
+		m.addLaunch(launch, config, arguments)
 	}
 }
 
-// kernel returns the function that a pointer leads to, or nil.
-func (v value) kernel() *sema.Entity {
-	if v.kind != composite {
-		return nil
+// launchThrough begins a launch of the kernel that a pointer leads to, if that is known.
+func launchThrough(e *sema.Expr, pointer value) *Launch {
+	if pointer.kind != composite {
+		return &Launch{Expr: e}
 	}
-	return v.object.kernel.Target()
+	return &Launch{Expr: e, Kernel: pointer.object.kernel.Target(), Bindings: pointer.object.kernel.Bindings()}
 }
+
+// launchByConfig follows cudaLaunchKernelEx.
+func (m *machine) launchByConfig(e *sema.Expr, arguments []argument) {
+	settings, found := cellAt(m.valueOf(arguments[0]), arguments[0].shape.element)
+	if !found || slices.ContainsFunc(e.Operands, isExpansion) {
+		return
+	}
+	var config []argument
+	for _, field := range []string{"gridDim", "blockDim", "dynamicSmemBytes"} {
+		config = append(config, argument{operand: operand{m.heldBy(settings.get(), field), noShape, false}})
+	}
+	m.addLaunch(launchThrough(e, m.valueOf(arguments[1])), config, m.valuesOf(arguments[2:]))
+}
+
+func isExpansion(e *sema.Expr) bool { return e.Is(sema.ExpansionExpr) }
 
 func (m *machine) launchByPointer(e *sema.Expr, arguments []argument) {
 	var values []value
@@ -152,7 +148,7 @@ func (m *machine) launchByPointer(e *sema.Expr, arguments []argument) {
 			values = append(values, m.load(nil, operand{pointer, pointer.memory.shape, true}))
 		}
 	}
-	m.addLaunch(&Launch{Expr: e, Kernel: m.valueOf(arguments[0]).kernel()}, slices.Concat(arguments[1:3], arguments[4:]), values)
+	m.addLaunch(launchThrough(e, m.valueOf(arguments[0])), slices.Concat(arguments[1:3], arguments[4:]), values)
 }
 
 func (m *machine) addLaunch(launch *Launch, config []argument, arguments []value) {
@@ -211,33 +207,4 @@ func (m *machine) sides(config argument) [3]value {
 
 func (m *machine) identifyAt(c cell) value {
 	return m.load(nil, operand{pointerTo(c.memory), c.memory.shape, true})
-}
-
-// export copies a host value for a kernel, and writes what tells it from others to key.
-func (m *machine) export(launch *Launch, v value, key *strings.Builder) value {
-	v = m.current(v)
-	launch.Guessed = launch.Guessed || v.traits&guessed != 0 && v.kind != unknown
-	switch {
-	case v.isRecord():
-		copied := &object{fields: map[string]*memory{}, rest: value{kind: unknown}}
-		for _, name := range slices.Sorted(maps.Keys(v.object.fields)) {
-			field := *v.object.fields[name]
-			field.cells, field.rest = slices.Clone(field.cells), value{kind: unknown}
-			for i := range field.cells {
-				field.cells[i] = m.export(launch, field.cells[i], key)
-			}
-			copied.fields[name] = &field
-		}
-		return value{kind: composite, object: copied}
-	case v.memory != nil && v.memory.space == Global && v.kind == integer:
-		allocation := *v.memory
-		allocation.size, _ = m.export(launch, allocation.sizedBy, key).constant()
-		fmt.Fprint(key, v.number, "*")
-		return value{kind: integer, width: long, number: v.number, memory: &allocation}
-	case v.isNumber() || v.kind == fraction:
-		fmt.Fprint(key, v.number, " ")
-		return value{kind: v.kind, width: v.width, number: v.number}
-	}
-	key.WriteString("? ")
-	return value{kind: unknown, symbol: max(0, v.symbol), width: v.width}
 }

@@ -54,6 +54,8 @@ func (m *machine) callLibrary(e *sema.Expr, arguments []argument) (value, bool) 
 			return fractional(fractionFunctions[mathName](x)).dependingOn(v), true
 		}
 		return unknownFrom(v), true
+	case strings.HasPrefix(name, "make_") && count >= 2 && count <= 4 && vectorType.MatchString(name):
+		return m.newVector(e, m.valuesOf(arguments)), true
 	case (name == "__builtin_expect" || name == "__builtin_assume_aligned") && count > 0:
 		return m.valueOf(arguments[0]), true
 	}
@@ -93,20 +95,22 @@ func (m *machine) callIntrinsic(e *sema.Expr, name string, arguments []argument)
 	case warpIntrinsic.MatchString(name) && count >= 2:
 		return m.callWarp(e, name, m.valuesOf(arguments)), true
 	case strings.HasPrefix(name, "atomic") && count >= 2:
-		m.atomic(e, name, pointee(), m.valuesOf(arguments[1:]))
-		return mystery, true
+		return m.atomic(e, name, pointee(), m.valuesOf(arguments[1:])), true
 	case cachedAccesses.MatchString(name) && count == 1:
 		return m.load(e, pointee()), true
 	case cachedAccesses.MatchString(name) && count == 2:
 		m.store(e, pointee(), m.valueOf(arguments[1]))
 		return mystery, true
-	case strings.HasPrefix(name, "make_") && count >= 2 && count <= 4 && vectorType.MatchString(name):
-		return m.newVector(e, m.valuesOf(arguments)), true
 	case strings.HasSuffix(name, "matrix_sync") || name == "mma_sync":
 		// These read or write a tile in a layout that is not public, and order nothing beyond their warp.
 		m.valuesOf(arguments[min(1, count):])
+		if name == "store_matrix_sync" {
+			m.forgetShared()
+		}
 		m.syncLanes(number(math.MaxUint32, unsigned))
 		return mystery, true
+	case name == "swap" || name == "memcpy" || name == "memset":
+		return m.callCopy(e, name, arguments)
 	}
 	return m.callGroupFunction(e, name, arguments)
 }
@@ -127,16 +131,21 @@ func (m *machine) newVector(e *sema.Expr, parts []value) value {
 	return result.get()
 }
 
-func (m *machine) atomic(e *sema.Expr, name string, target operand, operands []value) {
+func (m *machine) atomic(e *sema.Expr, name string, target operand, operands []value) value {
 	m.signal(e)
+	old := mystery
 	if target.memory != nil {
 		m.access(e, target, Atomic, unknownFrom(operands...))
-		m.forget(target.memory)
+		if target.memory.space == Shared && strings.HasPrefix(name, "atomicAdd") {
+			old = m.tickets(target, operands[0])
+		}
 	}
+	m.forgetPointee(target.value)
 	// These two make locks, under which plain accesses are safe.
 	if strings.HasPrefix(name, "atomicCAS") || strings.HasPrefix(name, "atomicExch") {
 		m.unmodelled()
 	}
+	return old
 }
 
 var laneRegister = regexp.MustCompile(`^"\s*mov\.[ubs]32\s+%0\s*,\s*%+laneid\s*;\s*"$`)

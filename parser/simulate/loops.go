@@ -201,10 +201,15 @@ func (m *machine) skipRounds(test, step *sema.Expr, names []*sema.Expr, inBody *
 	if counters == nil {
 		return false
 	}
+	// The next test says whether a counter that has wrapped was meant to go on.
+	if first := counters[0]; first.start.wrapped != nil && len(counters) == 1 {
+		m.set(first.cell, first.start)
+		return true
+	}
 	moveTo := func(rounds int64) bool {
 		for _, c := range counters {
 			moved := m.zip(c.start, c.step, c.start.width, func(start, step int64) int64 { return start + rounds*step })
-			moved.memory, moved.traits = c.start.memory, moved.traits|c.start.traits
+			moved.memory, moved.traits = c.start.memory, moved.traits|c.start.traits|placed
 			m.set(c.cell, c.start)
 			m.put(c.cell, moved)
 		}

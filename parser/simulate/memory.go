@@ -21,7 +21,7 @@ const (
 // mostCells is the longest private array whose values are kept.
 const mostCells = 128
 
-// memory is one variable or allocation. Only the content of private memory is followed.
+// memory is one variable or allocation. The content of global and constant memory is not followed.
 type memory struct {
 	space Space
 	id    int32
@@ -41,8 +41,10 @@ type memory struct {
 	// threads counts those that ran the declaration: a store by as many replaces the value in all that matter.
 	threads int
 
-	// words remember the accesses to shared memory.
-	words []word
+	// words remember the accesses to shared memory. Its content is that of their writes from the event knownSince on, unless it isLost.
+	words      []word
+	knownSince int32
+	isLost     bool
 }
 
 func (m *machine) newMemory(space Space, name string, s *shape) *memory {
@@ -90,7 +92,7 @@ func (c cell) get() value {
 // cellAt finds the element that all threads address. It fails if they differ, or view the memory as another type.
 func cellAt(pointer value, s *shape) (cell, bool) {
 	target := pointer.memory
-	if pointer.kind != integer || pointer.lanes != nil || len(target.cells) == 0 {
+	if pointer.kind != integer || pointer.lanes != nil || target == nil || len(target.cells) == 0 {
 		return cell{}, false
 	}
 	leaf := target.shape.leaf()
@@ -225,10 +227,21 @@ func (m *machine) either(a, b value, condition traits) value {
 	return result
 }
 
-// forget makes the content of private memory unknown.
+// forgetPointee notes a write that was not followed. A pointer that is not known may lead to any shared memory.
+func (m *machine) forgetPointee(pointer value) {
+	if pointer.memory == nil {
+		m.forgetShared()
+	}
+	m.forget(pointer.memory)
+}
+
+// forget makes the content of memory unknown.
 func (m *machine) forget(target *memory) {
 	if target == nil {
 		return
+	}
+	if target.space == Shared && m.block != nil {
+		target.knownSince = int32(len(m.block.events))
 	}
 	m.spend(len(target.cells) / 8)
 	for index := range target.cells {
@@ -249,12 +262,12 @@ func (m *machine) forget(target *memory) {
 	}
 }
 
-// lose gives up for good on the private memory that a value leads to, since code that is not followed may now change it.
+// lose gives up for good on the content of the memory that a value leads to, since code that is not followed may now change it.
 func (m *machine) lose(v value) {
 	switch {
 	case v.memory != nil && !v.memory.shape.leaf().Const:
 		cells := v.memory.cells
-		v.memory.cells = nil
+		v.memory.cells, v.memory.isLost = nil, true
 		for _, content := range cells {
 			m.loseWithFields(content)
 		}

@@ -95,6 +95,12 @@ func (m *machine) load(e *sema.Expr, at operand) value {
 		return value{kind: unknown, traits: at.traits | fromData}
 	}
 	m.access(e, at, Read, value{})
+	if at.memory.space == Shared {
+		held, known := m.content(at)
+		if known {
+			return held
+		}
+	}
 	if at.memory.space != Private {
 		return m.data(at)
 	}
@@ -134,15 +140,13 @@ func (m *machine) store(e *sema.Expr, at operand, v value) {
 	if at.shape.Volatile {
 		m.signal(e)
 	}
-	if at.memory == nil {
-		m.lose(v)
-		return
-	}
-	m.access(e, at, Write, v)
+	recorded := at.memory != nil && m.access(e, at, Write, v)
 	if c, found := cellAt(at.value, at.shape); found {
 		m.put(c, v)
 		return
 	}
 	m.lose(v)
-	m.forget(at.memory)
+	if !recorded {
+		m.forgetPointee(at.value)
+	}
 }

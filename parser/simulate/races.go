@@ -24,6 +24,7 @@ type event struct {
 	// A write has what it stored, where, and by which threads.
 	stored, address value
 	writers         threads
+	size            int64
 	// isExample says that the address depends on data, as in bins[key], and that one possibility was taken.
 	isExample bool
 }
@@ -52,6 +53,8 @@ type history struct {
 	events []event
 	// since is the first event after the last barrier.
 	since int32
+	// knownSince is the first after which nothing has written shared memory unseen.
+	knownSince int32
 	// met is the same for each thread's last meeting with the lanes around it, in an aligned group of 1, 2, 4, 8, 16 and 32.
 	met [MaxThreads][warpLevels]int32
 	// blind says that something which is not modelled has run since the last barrier.
@@ -105,6 +108,7 @@ func (m *machine) forgetAccesses() {
 func (m *machine) unmodelled() {
 	if m.block != nil {
 		m.forgetAccesses()
+		m.forgetShared()
 		m.block.blind, m.block.ordersBlocks = true, true
 	}
 }
@@ -180,15 +184,17 @@ func (h *history) remember(w *word, now mark) {
 	}
 }
 
-func (m *machine) checkRaces(e *sema.Expr, at operand, mode Mode, stored value) {
+// checkRaces adds an access to the history, and reports whether that has all of it, at the true address.
+func (m *machine) checkRaces(e *sema.Expr, at operand, mode Mode, stored value) (recorded bool) {
 	b, target := m.block, at.memory
+	b.sharedSites[e] = true
 	isExample := at.example != nil
 	address, isKnown := at.exemplified()
-	if b.blind || b.earlierUpdates != nil || !isKnown || address.traits&guessed != 0 {
-		return
+	if b.blind || b.first != nil || !isKnown || address.traits&guessed != 0 {
+		return false
 	}
 	m.spendOnLanes(3)
-	b.events = append(b.events, event{e, m.frame, mode, m.innermostDoubt(), stored, address, m.active, isExample})
+	b.events = append(b.events, event{e, m.frame, mode, m.innermostDoubt(), stored, address, m.active, at.shape.size, isExample})
 	now := mark{event: int32(len(b.events) - 1)}
 	size, limit := min(at.shape.size, widestAccess), int64(mostShared)
 	if target.size > 0 && at.shape.assumed == target.shape.assumed {
@@ -212,6 +218,7 @@ func (m *machine) checkRaces(e *sema.Expr, at operand, mode Mode, stored value) 
 			b.remember(w, now)
 		}
 	}
+	return !isExample && size == at.shape.size && !at.shape.assumed
 }
 
 func (b *block) addRace(earlier, now mark, at operand, offset int64) {

@@ -27,6 +27,7 @@ type shape struct {
 	// assumed says that the size is made up for a template parameter, and so is good only for comparing elements.
 	assumed bool
 	element *shape
+	holder  holder
 }
 
 // noShape is that of an unknown type, whose elements are unknown too.
@@ -49,7 +50,7 @@ func (w *world) shapeOf(t *sema.Type) *shape {
 		s.class, s.element = arrayClass, w.shapeOf(t.Elem)
 		s.size, s.assumed = s.element.size*max(0, t.Len), s.element.assumed
 	case sema.ClassType:
-		s.class = recordClass
+		s.class, s.holder = recordClass, holderOf(t)
 	case sema.Dependent:
 		s.size, s.assumed = 4, true
 	case sema.Builtin, sema.EnumType:

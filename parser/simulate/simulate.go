@@ -20,6 +20,10 @@ import (
 // MaxLaunches is how many launches of one kernel are run, when they differ.
 const MaxLaunches = 4
 
+var launchWords = []preproc.Sym{
+	preproc.LaunchOpen, preproc.Intern("cudaLaunchKernel"), preproc.Intern("cudaLaunchKernelEx"), preproc.Intern("cudaLaunchCooperativeKernel"),
+}
+
 // Plan is the kernels that a file defines or launches. Their launches are found, and they are run, on demand.
 // It is safe for concurrent use.
 type Plan struct {
@@ -97,7 +101,7 @@ func (p *Plan) begin(ctx context.Context) (end func()) {
 	p.mutex.Lock()
 	if p.world == nil {
 		w := newWorld(p.file)
-		launchers := w.addLeads(p.mentions, preproc.LaunchOpen, preproc.Intern("cudaLaunchKernel"), preproc.Intern("cudaLaunchCooperativeKernel"))
+		launchers := w.addLeads(p.mentions, launchWords...)
 		p.world, p.kernels = w, map[string][]*Kernel{}
 		p.elsewhere = sync.OnceValue(func() []*Launch {
 			return w.launchesElsewhere(slices.Concat(slices.Concat(slices.Collect(maps.Values(p.defined))...), launchers))

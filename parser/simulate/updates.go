@@ -10,7 +10,8 @@ type update struct {
 }
 
 // checkUpdate finds threads that add to the same address with no atomic, in shared or global memory.
-func (m *machine) checkUpdate(e *sema.Expr, at operand) {
+// bits is the operand of "|=" or "&=", which loses nothing where the threads agree on it.
+func (m *machine) checkUpdate(e *sema.Expr, at operand, bits *value) {
 	b := m.block
 	if b == nil || at.memory == nil || at.memory.space == Private || m.probing || b.blind || at.traits&guessed != 0 {
 		return
@@ -27,17 +28,28 @@ func (m *machine) checkUpdate(e *sema.Expr, at operand) {
 		race.Element = at.memory.describe(at.at(first), at.shape.size)
 	}
 	switch {
+	case bits != nil && (!found || !mayDiffer(*bits, first, second)):
 	case found:
 		race.Earlier, race.Access = Access{m.witness(e, first), Update}, Access{m.witness(e, second), Update}
 		b.races.add(e, race)
 	case at.memory.space == Global && at.kind == integer && len(m.doubts) == 0 && !b.ordersBlocks && b.updates[e].memory == nil:
 		own := update{m.witness(e, first), at.memory, at.at(first)}
 		b.updates[e] = own
-		if other := b.earlierUpdates[e]; other.memory != nil && other.offset == own.offset && other.memory.isSame(own.memory) {
+		if b.first == nil {
+			return
+		}
+		if other := b.first.updates[e]; other.memory != nil && other.offset == own.offset && other.memory.isSame(own.memory) {
 			race.Earlier, race.Access = Access{other.Witness, Update}, Access{own.Witness, Update}
 			b.races.add(e, race)
 		}
 	}
+}
+
+func mayDiffer(v value, a, b int) bool {
+	if v.kind == integer {
+		return v.at(a) != v.at(b)
+	}
+	return v.traits&(varies|opaque) == varies
 }
 
 // isSame compares memory across the blocks of a launch, each of which makes its own for an unknown pointer.

@@ -34,7 +34,7 @@ const (
 	opaque
 	// guessed marks what rests on a number chosen for an unknown one.
 	guessed
-	// placed marks sums and products of blockIdx, whose overflow is never intended.
+	// placed marks sums and products of blockIdx or of a long loop's counter, whose overflow is never intended.
 	placed
 )
 

@@ -66,7 +66,7 @@ func (m *machine) variable(e *sema.Expr) operand {
 		return m.global(variable, m.shapeOf(e.Type()))
 	case variable.Kind == summary.Parameter || variable.Kind == summary.Local:
 		return operand{value: mystery}
-	case variable.Kind == summary.Function && len(variable.TemplateParams()) == 0:
+	case variable.Kind == summary.Function && (len(variable.TemplateParams()) == 0 || e.Bindings() != nil):
 		return operand{value: value{kind: composite, object: &object{kernel: e}}}
 	}
 	return operand{value: value{kind: unknown, traits: opaque}}
@@ -153,7 +153,8 @@ func (m *machine) declare(e *sema.Expr) {
 	case facts.space != 0:
 		at = m.declareOnDevice(variable, facts)
 	case e.Op == ":" || variable.Flags.Has(summary.Binding):
-		if from := m.operand(initializer); facts.isReference || variable.Flags.Has(summary.Binding) {
+		from := m.operand(initializer)
+		if from.shape.holder != vector && (facts.isReference || variable.Flags.Has(summary.Binding)) {
 			m.lose(from.value)
 		}
 		at.value = mystery
