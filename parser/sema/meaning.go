@@ -60,7 +60,7 @@ func (n *Name) Within() *Type { return n.within }
 // Expr is the node that the name is the last part of, or nil for a qualifier or a name in a type.
 func (n *Name) Expr() *Expr { return n.expr }
 
-// Bindings are the template arguments under which the body of the function that the name calls runs, or nil.
+// Bindings are the template arguments under which the body of the function that the name calls, or the kernel that it points to, runs, or nil.
 func (n *Name) Bindings() *Bindings {
 	if n.Target() == nil || n.bindings == nil {
 		return nil
@@ -86,6 +86,17 @@ func (n *Name) choose(c *choice) {
 		n.found = append(n.found, rival.ref)
 	}
 	n.found[0].Entity = n.found[0].file.explicitSpecialization(c.rivals[0])
+}
+
+// bindKernel gives the "k<float, 16>" of "auto kernel = k<float, 16>;" its arguments, where they are all written.
+func (n *Name) bindKernel(written []*Type) {
+	kernel := n.Target()
+	if kernel == nil || kernel.Kind != summary.Function || !kernel.Flags.Has(summary.Global) {
+		return
+	}
+	if len(written) == len(kernel.templateParams()) && len(kernel.explicitSpecializations()) == 0 {
+		n.bindings = kernel.file.bindWritten(kernel, written, nil)
+	}
 }
 
 // note keeps what lookup found for the name that was just read, if the tree or a watch wants it; otherwise it returns nil.

@@ -66,6 +66,9 @@ func (c *cursor) namePart(scope *operand, object *Type) operand {
 		after := c.source.SkipAngles(c.i)
 		result.explicit, result.hasExplicit = c.sub(c.i+1, after-1).templateArguments(), true
 		c.i = after
+		if c.peek() != '(' && c.peek() != preproc.LaunchOpen {
+			result.noted.bindKernel(result.explicit)
+		}
 	}
 	if len(result.refs) == 0 {
 		result.typ = c.missing(name, scope, object)

@@ -24,6 +24,7 @@ func (m *machine) access(e *sema.Expr, at operand, mode Mode, stored value) (rec
 	if m.block == nil || m.probing || isVariable || at.shape.size == 0 || e == nil {
 		return false
 	}
+	m.block.separate(at, mode)
 	if at.kind == integer {
 		m.measure(e, at, mode)
 	}

@@ -135,10 +135,12 @@ func (m *machine) binary(e *sema.Expr, operator string, a, b value) value {
 	if w == (width{64, true}) && unsignedLong[operator] != nil {
 		op.apply = unsignedLong[operator]
 	}
-	if op.compares {
-		return m.zip(a, b, boolean, op.apply)
-	}
 	result := m.zip(a, b, long, op.apply)
+	result.fixedBits = fixedBitsOf(operator, a, b)
+	if op.compares {
+		result.width = boolean
+		return result
+	}
 	if op.modular && (a.traits|b.traits)&placed != 0 && !m.standsForNegative(a) && !m.standsForNegative(b) {
 		result.traits |= placed
 		result.wrapped = a.wrapped

@@ -46,6 +46,7 @@ type block struct {
 	// first is the block of this launch in which races were sought and costs measured, or nil in that one.
 	first       *block
 	sharedSites map[*sema.Expr]bool
+	sampling
 
 	// unfit says that the kernel overran its own arrays or failed an assertion, so it is not written for this block.
 	unfit bool
@@ -62,6 +63,7 @@ func (w *world) runBlock(run Run, first *block) (b *block) {
 	defer bug.Recover(nil)
 	m := w.newMachine(int(max(1, run.Block.Count())), MaxBlockSteps)
 	b = &block{Run: &run, first: first, updates: map[*sema.Expr]update{}, sharedSites: map[*sema.Expr]bool{}}
+	b.executions = map[*sema.Expr]int{}
 	m.side, m.block = preproc.Device, b
 	b.events = make([]event, 1)
 	b.dynamicShared = m.newMemory(Shared, "", noShape)
@@ -89,6 +91,7 @@ func (w *world) runBlock(run Run, first *block) (b *block) {
 	}
 	m.follow(nil, tree, operand{value: mystery}, arguments)
 	b.Cooperates = b.Cooperates || m.halted
+	b.priceSamples()
 	return b
 }
 

@@ -30,8 +30,8 @@ type Cost struct {
 	Offsets [WarpSize]int64
 	Lanes   uint32
 	Size    int64
-
-	executions int
+	// IsMerged says that one instruction serves this access and its neighbours, and IsSplit that it takes several.
+	IsMerged, IsSplit bool
 }
 
 // IsSlow reports whether the access is worth a finding. A warp that merely straddles one more sector is not.
@@ -47,44 +47,83 @@ func (c *Cost) IsWorseThan(other *Cost) bool {
 	return c.Took*other.Ideal > other.Took*c.Ideal
 }
 
+// sampling collects the executions of accesses. They are priced at the end, when their neighbours are known.
+type sampling struct {
+	samples    []*sample
+	executions map[*sema.Expr]int
+	// open are the groups that another access can still join.
+	open []*neighbours
+}
+
+// sample is one execution of an access.
+type sample struct {
+	expr   *sema.Expr
+	frame  *frame
+	at     operand
+	mode   Mode
+	active threads
+	// distance is from the first of its group, which may be nil.
+	group    *neighbours
+	distance int64
+}
+
 func (m *machine) measure(e *sema.Expr, at operand, mode Mode) {
 	b, space := m.block, at.memory.space
-	if space != Shared && space != Global || at.shape.assumed || b.Block.Count() == 0 || b.first != nil || mode == Atomic || at.shape.Alignment() == 0 && space == Shared {
+	isPriced := (space == Shared || space == Global) && at.shape.alignment > 0 && mode != Atomic
+	if !isPriced || b.Block.Count() == 0 || b.first != nil {
 		return
 	}
-	worst := b.costs.get(e)
-	if worst != nil && worst.executions >= measuredExecutions {
+	// A few more executions may be merged with the last that is measured.
+	executions := b.executions[e]
+	if executions >= measuredExecutions+widestRequest/BankWidth {
 		return
 	}
-	warps := 0
-	for warp, lanes := range m.active {
-		if lanes == 0 || warps == measuredWarps {
-			continue
-		}
-		warps++
-		m.spend(8)
-		cost := Cost{Mode: mode, Space: space, Lanes: lanes, Size: at.shape.size}
-		for lane := range min(WarpSize, m.size-warp*WarpSize) {
-			cost.Offsets[lane] = at.at(warp*WarpSize + lane)
-		}
-		if space == Shared {
-			cost.Size = min(cost.Size, at.shape.Alignment(), widestRequest)
-			cost.countWavefronts()
-		} else {
-			cost.countSectors()
-		}
-		if worst == nil {
-			worst = &Cost{Ideal: 1}
-			b.costs.add(e, worst)
-		}
-		if cost.IsWorseThan(worst) {
-			cost.Witness, cost.executions = m.witness(e, warp*WarpSize), worst.executions
-			*worst = cost
+	b.executions[e]++
+	group, distance := m.join(at, mode)
+	if executions < measuredExecutions {
+		m.spend(8 * measuredWarps)
+		b.samples = append(b.samples, &sample{e, m.frame, at, mode, m.active, group, distance})
+	}
+}
+
+// priceSamples keeps the worst cost of each access.
+func (b *block) priceSamples() {
+	for _, s := range b.samples {
+		for _, warp := range s.active.firstWarps(measuredWarps) {
+			cost, worst := s.costIn(warp, int(b.Block.Count())), b.costs.get(s.expr)
+			if worst != nil && !cost.IsWorseThan(worst) {
+				continue
+			}
+			cost.Witness = b.witness(siteIn(s.frame, s.expr), warp*WarpSize)
+			if worst == nil {
+				b.costs.add(s.expr, new(cost))
+			} else {
+				*worst = cost
+			}
 		}
 	}
-	if worst != nil {
-		worst.executions++
+	b.sampling = sampling{}
+}
+
+func (s *sample) costIn(warp, threads int) Cost {
+	cost := Cost{Mode: s.mode, Space: s.at.memory.space, Lanes: s.active[warp], Size: pieceSize(s.at)}
+	cost.IsSplit = cost.Size < s.at.shape.size
+	var merged int64
+	if s.group != nil {
+		merged = s.group.mergedSize(s.distance)
 	}
+	for lane := range min(WarpSize, threads-warp*WarpSize) {
+		cost.Offsets[lane] = s.at.at(warp*WarpSize+lane) &^ max(0, merged-1)
+	}
+	if merged > 0 {
+		cost.Size, cost.IsMerged, cost.IsSplit = merged, true, false
+	}
+	if cost.Space == Shared {
+		cost.countWavefronts()
+	} else {
+		cost.countSectors()
+	}
+	return cost
 }
 
 // Runs reports whether a lane takes part.
@@ -97,7 +136,7 @@ func (c *Cost) Units(size int64) []int64 { return c.units(0, WarpSize, size) }
 func (c *Cost) units(from, to int, size int64) []int64 {
 	all := make([]int64, 0, 2*WarpSize)
 	for lane := from; lane < to; lane++ {
-		last := floorDivide(c.Offsets[lane]+min(c.Size, widestAccess)-1, size)
+		last := floorDivide(c.Offsets[lane]+c.Size-1, size)
 		for unit := floorDivide(c.Offsets[lane], size); c.Runs(lane) && unit <= last; unit++ {
 			all = append(all, unit)
 		}
@@ -112,7 +151,7 @@ func (c *Cost) countSectors() {
 		lanes += int(bit(c.Runs(lane)))
 	}
 	c.Took = len(c.Units(SectorSize))
-	c.Ideal = (lanes*int(min(c.Size, widestAccess)) + SectorSize - 1) / SectorSize
+	c.Ideal = (lanes*int(c.Size) + SectorSize - 1) / SectorSize
 }
 
 // countWavefronts serves 128 bytes at a time: a whole warp of floats, half a warp of doubles, a quarter of float4.
@@ -144,6 +183,11 @@ func (c *Cost) isPaired(distance int) bool {
 // Verdict says what the access takes, as a sentence with no full stop.
 func (c *Cost) Verdict() string {
 	action := map[Mode]string{Read: "load", Write: "store"}[c.Mode]
+	if c.IsMerged {
+		action += fmt.Sprintf(", which the compiler merges with its neighbours into %d bytes,", c.Size)
+	} else if c.IsSplit {
+		action += fmt.Sprintf(" of each %d-byte piece", c.Size)
+	}
 	switch {
 	case c.Space == Shared && c.IsSlow():
 		return fmt.Sprintf("%.3g-way bank conflict: a warp's %s takes %d wavefronts where %d would do",
@@ -162,6 +206,8 @@ func (c *Cost) Verdict() string {
 func (c *Cost) Remedy() string {
 	e := c.Site[0].Expr
 	switch {
+	case c.IsSplit && c.Size < widestRequest:
+		return "Align the type to 8 or 16 bytes, so that it moves in fewer pieces, or keep one array for each field."
 	case e.Is(sema.MemberExpr):
 		return "Keep one array for each field, so that neighbouring lanes use neighbouring addresses."
 	case c.Space == Global:

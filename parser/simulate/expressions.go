@@ -40,7 +40,7 @@ func (m *machine) operand(e *sema.Expr) operand {
 	}
 	s := m.shapeOf(e.Type())
 	if n, known := e.Value(); known && s.class == integerClass && !e.IsOp(sema.BinaryExpr, ",", "&&", "||") {
-		return operand{number(s.width.wrap(n), s.width), s, false}
+		return operand{number(s.width.wrap(n), s.width).asConstant(), s, false}
 	}
 	m.nesting++
 	result := m.dispatch(e, s)
@@ -164,7 +164,7 @@ func (m *machine) unary(e *sema.Expr, s *shape) operand {
 		}
 		return operand{value: m.place(inner).value}
 	case "++", "--":
-		return m.update(e, m.place(inner), e.Op[:1], number(1, plainInt))
+		return m.update(e, m.place(inner), e.Op[:1], number(1, plainInt).asConstant())
 	}
 	v := m.evaluate(inner)
 	switch e.Op {

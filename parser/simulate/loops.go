@@ -61,6 +61,9 @@ func (m *machine) testLoop(l *loop) {
 	if condition.kind != integer {
 		l.doubtful++
 	}
+	if m.block != nil && len(m.block.open) > 0 && !m.isUnrolled(l.Stmt, condition) {
+		m.block.open = nil
+	}
 	// No other number of rounds is tried, but what follows depends on this one.
 	m.deciding |= condition.defaults
 	condition.defaults = 0

@@ -37,7 +37,10 @@ func (m *machine) member(e *sema.Expr, object operand) operand {
 		return operand{m.advance(owner, mystery, 0), s, true}
 	case owner.memory.space != Private:
 		offset := m.offsetOf(field, object.shape)
-		return operand{m.advance(owner, number(offset, long), bit(offset >= 0)), s, true}
+		if object.shape != nil {
+			owner.fixedBits = max(owner.fixedBits, log2(object.shape.alignment))
+		}
+		return operand{m.advance(owner, number(offset, long).asConstant(), bit(offset >= 0)), s, true}
 	}
 	leaf := owner.memory.shape.leaf()
 	c, found := cellAt(owner, leaf)

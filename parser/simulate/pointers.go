@@ -9,6 +9,7 @@ func (m *machine) advance(pointer, count value, size int64) value {
 	case pointer.memory == nil:
 	case pointer.kind == integer && count.isNumber():
 		result = m.zip(pointer, count, long, func(offset, n int64) int64 { return offset + n*size })
+		result.fixedBits = min(pointer.fixedBits, fixedBitsOf("*", count, number(size, long).asConstant()))
 		result.wrapped = count.wrapped
 		if result.wrapped == nil {
 			result.wrapped = pointer.wrapped

@@ -101,6 +101,7 @@ func (m *machine) signal(e *sema.Expr) {
 func (m *machine) forgetAccesses() {
 	if m.block != nil {
 		m.block.since, m.block.Cooperates = int32(len(m.block.events)), true
+		m.block.open = nil
 	}
 }
 

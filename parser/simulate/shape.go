@@ -22,8 +22,8 @@ type shape struct {
 	*sema.Type
 	class class
 	width width
-	// size is 0 where it is not known.
-	size int64
+	// size and alignment are 0 where they are not known.
+	size, alignment int64
 	// assumed says that the size is made up for a template parameter, and so is good only for comparing elements.
 	assumed bool
 	element *shape
@@ -43,6 +43,7 @@ func (w *world) shapeOf(t *sema.Type) *shape {
 	}
 	s := &shape{Type: t, element: noShape}
 	s.size, _ = t.Size()
+	s.alignment = t.Alignment()
 	switch t.Kind {
 	case sema.Pointer:
 		s.class, s.element = pointerClass, w.shapeOf(t.Elem)

@@ -71,6 +71,16 @@ func (t *threads) first() int {
 	return 0
 }
 
+// firstWarps lists the first few warps that have a thread in the set.
+func (t *threads) firstWarps(count int) (warps []int) {
+	for warp, lanes := range t {
+		if lanes != 0 && len(warps) < count {
+			warps = append(warps, warp)
+		}
+	}
+	return warps
+}
+
 // where returns the threads in which a known value is not zero.
 func (t *threads) where(v value) (set threads) {
 	for thread := range t.all() {

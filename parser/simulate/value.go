@@ -43,6 +43,8 @@ type value struct {
 	kind   kind
 	traits traits
 	width  width
+	// fixedBits counts the lowest bits of an integer or a pointer that the compiler knows.
+	fixedBits uint8
 	// symbol is equal in values that are sure to be equal although unknown. A negative one is a trace.
 	symbol int32
 	// number holds for all threads unless lanes has one for each. In an unknown value, they belong to its trace.
@@ -89,7 +91,13 @@ func bit(holds bool) int64 {
 
 func fractional(x float64) value { return value{kind: fraction, number: int64(math.Float64bits(x))} }
 
-func pointerTo(target *memory) value { return value{kind: integer, width: long, memory: target} }
+func pointerTo(target *memory) value {
+	pointer := value{kind: integer, width: long, memory: target}
+	if target.space == Shared {
+		pointer.fixedBits = log2(widestRequest)
+	}
+	return pointer
+}
 
 func (v value) at(thread int) int64 {
 	if v.lanes != nil {

@@ -127,7 +127,7 @@ func mayMeetElsewhere(site Site) bool {
 func (m *machine) syncLanes(mask value) {
 	m.spendOnLanes(2)
 	now := int32(len(m.block.events))
-	m.block.Cooperates = true
+	m.block.Cooperates, m.block.open = true, nil
 	for thread := range m.active.all() {
 		lanes := uint32(math.MaxUint32)
 		if mask.isNumber() {
