@@ -76,7 +76,8 @@ func (p *pass) describeRace(race *simulate.Race) string {
 		if earlier.InBlock != race.InBlock {
 			who = fmt.Sprintf("Thread %s of block %s and thread %s of block %s", earlier.Thread, earlier.InBlock, race.Thread, race.InBlock)
 		}
-		return fmt.Sprintf("%s both update %s%s, so one update can be lost. Use an atomic, such as atomicAdd.", who, race.Element, conditions)
+		return fmt.Sprintf("%s both update %s%s, so an update can be lost. Use an atomic if each should count, or let one thread do it.",
+			who, race.Element, conditions)
 	}
 	remedy := "Order them with a barrier that all threads reach, or use an atomic."
 	if race.Repair != nil {

@@ -48,6 +48,7 @@ func (f *File) guides(class *Entity, outer *Bindings, arguments int) (guides []r
 		guide := *model
 		guide.Kind, guide.Flags, guide.outer = summary.Constructor, model.Flags|summary.Template, class
 		guide.facts = &facts{params: params, templateParams: slices.Concat(class.templateParams(), ownTemplateParams), implied: true}
+		guide.facts.paramBlock = newBlock(params, nil)
 		guides = append(guides, ref{Entity: &guide, env: outer})
 	}
 	constructors := class.memberIndex().constructors

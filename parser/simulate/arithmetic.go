@@ -114,6 +114,8 @@ func (m *machine) binary(e *sema.Expr, operator string, a, b value) value {
 		return binaryUnknown(operator, a, b)
 	case a.kind == fraction || b.kind == fraction:
 		return binaryFraction(operator, a, b)
+	case m.host != nil && (!a.isNumber() || !b.isNumber()):
+		return m.host.derive(binaryUnknown(operator, a, b), operator, a, b)
 	case !a.isNumber() || !b.isNumber():
 		return binaryUnknown(operator, a, b)
 	}

@@ -26,7 +26,9 @@ type Run struct {
 
 	position Dims
 	// guess stands in for every unknown integer argument. With 0 they stay unknown.
-	guess  int64
+	guess int64
+	// equal has the unknown arguments that follow from a block that is tried.
+	equal  map[int32]int64
 	repair *Repair
 }
 
@@ -71,11 +73,7 @@ func (w *world) runBlock(run Run, first *block) (b *block) {
 	if run.Expr != nil {
 		b.dynamicShared.origin = run.Expr
 	}
-	for axis, symbol := range run.blockSymbols {
-		if symbol != 0 && run.Block[axis] != 0 {
-			m.equal[symbol] = run.Block[axis]
-		}
-	}
+	m.equal = run.equal
 	tree := m.treeOf(run.Kernel, run.Bindings)
 	if tree == nil {
 		return b
@@ -145,27 +143,35 @@ func (m *machine) given(e *sema.Expr, v value, w width, guess int64) value {
 	if b.guess == 0 {
 		return v
 	}
-	if e.Is(sema.NameExpr, sema.MemberExpr) {
-		if startsRange.MatchString(e.Name().String()) {
-			guess = 0
-		}
-		if note := fmt.Sprintf("%s = %d", e.Text(), guess); !slices.Contains(b.guesses, note) {
-			b.guesses = append(b.guesses, note)
-		}
+	if e.Is(sema.NameExpr, sema.MemberExpr) && startsRange.MatchString(e.Name().String()) {
+		guess = 0
 	}
+	b.noteGuess(e, guess)
 	return value{kind: integer, number: guess, width: w, traits: guessed}
+}
+
+func (b *block) noteGuess(e *sema.Expr, guess int64) {
+	if !e.Is(sema.NameExpr, sema.MemberExpr) {
+		return
+	}
+	if note := fmt.Sprintf("%s = %d", e.Bare().Text(), guess); !slices.Contains(b.guesses, note) {
+		b.guesses = append(b.guesses, note)
+	}
 }
 
 // identify makes the most of an unknown value that is read from a variable: it gets memory of its own, a guess or a symbol.
 func (m *machine) identify(e *sema.Expr, c cell, s *shape) value {
 	v := c.get()
-	_, isCompared := m.equal[v.symbol]
+	n, isCompared := m.equal[v.symbol]
 	switch {
 	case m.host != nil && v.symbol == 0 && s.class == integerClass:
 		m.host.symbols++
 		v.symbol, v.width = m.host.symbols, s.width
-	case m.host != nil || v.traits != 0 || isCompared || e == nil:
+	case m.host != nil || v.traits != 0 || e == nil:
 		return v
+	case isCompared:
+		m.block.noteGuess(e, n)
+		v = m.current(v)
 	case s.class == pointerClass:
 		v = pointerTo(m.newMemory(Global, e.Text(), noShape))
 		v.memory.mayBeNull = true

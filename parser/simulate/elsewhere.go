@@ -73,6 +73,8 @@ func (w *world) launchesElsewhere(ours []*sema.Entity) (launches []*Launch) {
 	var names []preproc.Sym
 	for _, function := range ours {
 		names = append(names, preproc.Intern(function.Name))
+		// Another file may launch a kernel that it only declares.
+		w.leads[function.Name] = true
 	}
 	for _, path := range w.otherFiles(ours) {
 		other, err := sema.Open(w.ctx, w.file.Snapshot, path)

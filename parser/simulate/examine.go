@@ -173,8 +173,9 @@ func (w *world) guesses(launch *Launch, usesRows bool) (runs []Run) {
 				block[axis] = side
 			}
 		}
-		if block.Count() <= MaxThreads && (!bounded || block.Count() <= bound) {
-			runs = append(runs, Run{Launch: launch, Block: block, guess: []int64{4096, 1024, 256, 128}[i]})
+		block, equal := launch.fit(block)
+		if block.Count() > 0 && block.Count() <= MaxThreads && (!bounded || block.Count() <= bound) {
+			runs = append(runs, Run{Launch: launch, Block: block, equal: equal, guess: []int64{4096, 1024, 256, 128}[i]})
 		}
 	}
 	return runs

@@ -26,6 +26,7 @@ type host struct {
 	// inMain says that globals still have their first values.
 	inMain           bool
 	symbols, choices int32
+	formulas         formulas
 }
 
 // Launch is what is known of one launch of a kernel.
@@ -45,6 +46,7 @@ type Launch struct {
 
 	arguments    []value
 	blockSymbols [3]int32
+	formulas     formulas
 }
 
 // MaxGrid has the most blocks along x, y and z.
@@ -76,7 +78,7 @@ func (w *world) launchesFrom(functions []*sema.Entity) (runs []*host) {
 
 func (w *world) runHost(function *sema.Entity) (h *host) {
 	defer bug.Recover(nil)
-	h = &host{seen: map[string]bool{}, visited: map[*sema.Entity]bool{}, inMain: function.Name == "main"}
+	h = &host{seen: map[string]bool{}, visited: map[*sema.Entity]bool{}, formulas: formulas{}, inMain: function.Name == "main"}
 	w.read, w.steps = nil, w.hostSteps
 	m := w.newMachine(1, MaxHostSteps)
 	m.side, m.host = preproc.Host, h
@@ -155,7 +157,7 @@ func (m *machine) addLaunch(launch *Launch, config []argument, arguments []value
 	if !m.isRunning() || launch.Kernel == nil || launch.Kernel.Space() != summary.Global {
 		return
 	}
-	launch.Kernel = m.definitionOf(launch.Kernel)
+	launch.Kernel, launch.formulas = m.definitionOf(launch.Kernel), m.host.formulas
 	var key strings.Builder
 	for i, dims := range []*Dims{&launch.Grid, &launch.Block} {
 		for axis, side := range m.sides(config[i]) {
