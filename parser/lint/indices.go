@@ -50,6 +50,8 @@ func who(w simulate.Witness) string {
 func describeOverrun(o *simulate.Overrun) string {
 	guesses := describeGuesses(o.Run)
 	switch {
+	case o.Length == o.Bytes && o.Element == "" && !o.Dynamic:
+		return fmt.Sprintf("byte %d of memory that holds %d bytes%s. Correct or guard the index, or allocate more.", o.Index, o.Bytes, guesses)
 	case o.Dynamic:
 		return fmt.Sprintf("element %d of dynamic shared memory, but the launch gives %d bytes, which hold %d%s. "+
 			"Pass more bytes as the third value in <<< >>>, or correct the index.", o.Index, o.Bytes, o.Length, guesses)
@@ -165,7 +167,8 @@ var warpMaskMismatch = &Rule{
 	Explanation: "Each lane that calls must be named in the mask, and each named lane that has not left the kernel must call. Otherwise " +
 		"the result is undefined, and the warp may hang. Inside a branch, take the mask from `__ballot_sync(0xffffffff, condition)` before " +
 		"the branch, or move the call out of it.\n\n" +
-		"Lanes that are missing from a `__syncwarp`, or that may arrive at the same function in another arm, are not reported." + seeSimulation,
+		"Lanes that are missing from a `__syncwarp`, or that may arrive at the same function in another arm, are not reported. Nor are " +
+		"those that have skipped to the end of the kernel, unless what a shuffle read from them is stored." + seeSimulation,
 	check: func(p *pass) {
 		for _, fault := range p.simulated.Masks {
 			step, isHere := fault.Site.In(p.Path)

@@ -24,6 +24,9 @@ func (m *machine) access(e *sema.Expr, at operand, mode Mode, stored value) (rec
 	if m.block == nil || m.probing || isVariable || at.shape.size == 0 || e == nil {
 		return false
 	}
+	if target.space != Private {
+		m.checkDefined(stored)
+	}
 	m.block.separate(at, mode)
 	if at.kind == integer {
 		m.measure(e, at, mode)
@@ -58,6 +61,10 @@ func (m *machine) checkBounds(e *sema.Expr, at operand, mode Mode) {
 	overrun := &Overrun{
 		Witness: m.witness(e, thread), Mode: mode, Space: target.space, Index: floorDivide(at.at(thread), size), Length: target.size / size,
 		Dynamic: target == b.dynamicShared, Bytes: target.size,
+	}
+	// An access may straddle the end, as 8 bytes at the last int do.
+	if offset := at.at(thread); offset%size != 0 && offset > 0 {
+		overrun.Index, overrun.Length, size = offset+size-1, target.size, 1
 	}
 	if target.origin != nil {
 		overrun.Origin = target.origin.Location()

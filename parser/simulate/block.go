@@ -38,7 +38,7 @@ func (r *Run) InLaterBlock() bool { return r.position != Dims{} }
 // block is the state of a run beyond its variables.
 type block struct {
 	*Run
-	// leaving are the threads that have left a loop with which the kernel ends.
+	// leaving are the threads that have left or skipped a statement with which the kernel ends.
 	exited, leaving threads
 	dynamicShared   *memory
 	history
@@ -49,6 +49,8 @@ type block struct {
 	first       *block
 	sharedSites map[*sema.Expr]bool
 	sampling
+	// scattered has the memory that threads store to at indices from data, which they therefore take to be their own.
+	scattered []*memory
 
 	// unfit says that the kernel overran its own arrays or failed an assertion, so it is not written for this block.
 	unfit bool

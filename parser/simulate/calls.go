@@ -203,7 +203,7 @@ func (m *machine) callUnknown(e *sema.Expr, callee *sema.Entity, receiver *opera
 	if callee != nil && callee.Kind.IsFunction() {
 		name, isLibrary = callee.Name, m.isLibrary(callee)
 	}
-	isPure := isLibrary && !mayOrderMemory(name) && (receiver == nil || !e.Is(sema.CallExpr))
+	isPure := isLibrary && !m.mayOrderMemory(name) && (receiver == nil || !e.Is(sema.CallExpr))
 	result := value{kind: unknown}
 	if receiver != nil {
 		result = mystery
@@ -232,6 +232,8 @@ func (m *machine) callUnknown(e *sema.Expr, callee *sema.Entity, receiver *opera
 		m.forgetGlobals()
 	}
 	switch {
+	case isLibrary && m.host != nil && isStatus(e.Type()):
+		result = success
 	case !isPure || len(arguments) == 0:
 		result = mystery
 	case result.traits&fromData == 0:

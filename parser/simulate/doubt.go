@@ -109,6 +109,8 @@ func (m *machine) merge(other, usual map[cell]value, condition traits) {
 			m.set(c, m.prefer(a, b, &choice))
 		default:
 			example, _ := b.exemplified()
+			// The condition may be what keeps an undefined value out.
+			a.undefined, b.undefined = nil, nil
 			m.set(c, m.either(a, b, condition).withExample(example))
 		}
 	}

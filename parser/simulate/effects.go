@@ -46,7 +46,7 @@ func (m *machine) effectsOf(s *body.Stmt) *effects {
 		case e.Is(sema.CallExpr):
 			m.addCall(all, e)
 		case e.Is(sema.AsmExpr):
-			all.synchronizes = all.synchronizes || mayOrderMemory(e.Op)
+			all.synchronizes = all.synchronizes || m.mayOrderMemory(e.Op)
 		case e.Is(sema.OpaqueExpr):
 			all.synchronizes = true
 			for _, operand := range e.Operands {
@@ -98,7 +98,7 @@ func (m *machine) addCall(all *effects, call *sema.Expr) {
 		all.addReach(call.Callee)
 		all.calls, all.synchronizes = true, true
 	case m.isLibrary(callee):
-		all.synchronizes = all.synchronizes || mayOrderMemory(name) || call.Callee.Is(sema.MemberExpr) && !isGroupMethod(name)
+		all.synchronizes = all.synchronizes || m.mayOrderMemory(name) || call.Callee.Is(sema.MemberExpr) && !isGroupMethod(name)
 	case m.host != nil:
 		all.calls = true
 	default:

@@ -1,6 +1,7 @@
 package simulate
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 
@@ -280,6 +281,8 @@ func (m *machine) assign(e *sema.Expr) operand {
 	}
 	if target.memory != nil && target.memory.space != Private && m.addsToItself(e) {
 		m.checkUpdate(e.Operand(0), target, nil)
+	} else if m.block != nil && target.kind != integer && !slices.Contains(m.block.scattered, target.memory) {
+		m.block.scattered = append(m.block.scattered, target.memory)
 	}
 	m.store(e.Operand(0), target, v)
 	return operand{value: v}

@@ -30,7 +30,7 @@ func (w *world) classHidesBarrier(class *sema.Entity) bool {
 		if member.Kind == summary.Field {
 			return w.hidesBarrier(member.Type())
 		}
-		return (member.Kind == summary.Constructor || strings.HasPrefix(member.Name, "~")) && bodyOrdersMemory(member)
+		return (member.Kind == summary.Constructor || strings.HasPrefix(member.Name, "~")) && w.bodyOrdersMemory(member)
 	})
 	w.waiting[class] = hides
 	return hides
@@ -45,10 +45,10 @@ func (w *world) hidesAtomic(s *shape, operator string) bool {
 		return strings.Contains(s.Entity.Name, "atomic")
 	}
 	return slices.ContainsFunc(s.Entity.Members(), func(member *sema.Entity) bool {
-		return strings.ReplaceAll(member.Name, " ", "") == "operator"+operator && bodyOrdersMemory(member)
+		return strings.ReplaceAll(member.Name, " ", "") == "operator"+operator && w.bodyOrdersMemory(member)
 	})
 }
 
-func bodyOrdersMemory(function *sema.Entity) bool {
-	return slices.ContainsFunc(bodyTokens(function), func(t preproc.Token) bool { return mayOrderMemory(t.Sym.String()) })
+func (w *world) bodyOrdersMemory(function *sema.Entity) bool {
+	return slices.ContainsFunc(bodyTokens(function), func(t preproc.Token) bool { return w.mayOrderMemory(t.Sym.String()) })
 }

@@ -13,7 +13,14 @@ import (
 var ordering = regexp.MustCompile(`(?i)sync|bar|wait|fence|arrive|commit|acquire|release|atom|cp\.|wgmma|` +
 	`\b((un)?lock|red|elect|exit|trap|bra)\b`)
 
-func mayOrderMemory(text string) bool { return ordering.MatchString(text) }
+func (w *world) mayOrderMemory(text string) bool {
+	orders, known := w.ordering[text]
+	if !known {
+		orders = ordering.MatchString(text)
+		w.ordering[text] = orders
+	}
+	return orders
+}
 
 // twoOperands are the library's spellings of what binary can do.
 var twoOperands = map[string]string{
@@ -163,7 +170,7 @@ func (m *machine) asm(e *sema.Expr) {
 			m.lose(m.evaluate(operand.Operand(0)))
 		}
 	}
-	if mayOrderMemory(e.Op) {
+	if m.mayOrderMemory(e.Op) {
 		m.unmodelled()
 	}
 }

@@ -69,13 +69,8 @@ func (m *machine) testLoop(l *loop) {
 	condition.defaults = 0
 	m.choose(condition, nil, func() { m.jump(breaks, &m.broke) })
 	if m.block != nil && m.endsKernel(l.Stmt) {
-		m.block.leaving = m.broke
+		m.block.leaving.add(&m.broke)
 	}
-}
-
-func (m *machine) endsKernel(s *body.Stmt) bool {
-	root := m.frame.tree.Root
-	return m.frame.caller.tree == nil && s.Parent == root && root.List[len(root.List)-1] == s
 }
 
 func (m *machine) runRound(s *body.Stmt) {
@@ -220,6 +215,9 @@ func (m *machine) skipRounds(test, step *sema.Expr, names []*sema.Expr, inBody *
 		_, someLeave := m.anyThread(condition, func(n int64) bool { return n == 0 })
 		return condition.kind == integer && !someLeave && !m.halted
 	}
+	if !moveTo(0) {
+		return true
+	}
 	last, stride := int64(0), int64(1)
 	for ; stride <= limit-last && moveTo(last+stride); stride *= 2 {
 		last += stride
@@ -252,7 +250,8 @@ func (m *machine) measureCounters(step *sema.Expr, names []*sema.Expr) (counters
 		if c.start.kind != integer || next.kind != integer {
 			return nil, 0
 		}
-		c.step = m.zip(next, c.start, long, operations["-"].apply)
+		signed := width{bits: c.start.width.bits}
+		c.step = m.zip(next, c.start, long, func(next, start int64) int64 { return signed.wrap(next - start) })
 		lowest, highest := int64(0), min(c.start.width.largest(), 1<<60)
 		if !c.start.width.unsigned {
 			lowest = -highest

@@ -41,6 +41,7 @@ type world struct {
 	waiting   map[*sema.Entity]bool
 	updates   map[*sema.Expr]bool
 	offsets   map[fieldIn]int64
+	ordering  map[string]bool
 	named     map[string]*sema.Entity
 	// leads are the names whose use may launch a kernel, and linked the definitions of functions.
 	leads    map[string]bool

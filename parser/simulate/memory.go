@@ -45,6 +45,7 @@ type memory struct {
 	words      []word
 	knownSince int32
 	isLost     bool
+	races      int
 }
 
 func (m *machine) newMemory(space Space, name string, s *shape) *memory {
@@ -201,6 +202,9 @@ func (m *machine) blend(old, v value) value {
 		return v
 	}
 	if old.kind != integer || v.kind != integer || old.memory != v.memory {
+		others := firstThreads(m.size)
+		others.remove(&m.active)
+		old.undefined, v.undefined = old.undefined.within(others), v.undefined.within(m.active)
 		return m.either(old, v, varies)
 	}
 	result := m.perThread(v.width, func(thread int) int64 {

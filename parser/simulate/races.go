@@ -13,6 +13,8 @@ const (
 	// Races are sought in the first bytes of a large object, and in as much memory as any block can have.
 	widestAccess = 64
 	mostShared   = 256 << 10
+	// One missing barrier can put every line of a long helper in a race.
+	mostRacesInAnArray = 6
 )
 
 // event is one access by all the active threads.
@@ -224,9 +226,10 @@ func (m *machine) checkRaces(e *sema.Expr, at operand, mode Mode, stored value) 
 
 func (b *block) addRace(earlier, now mark, at operand, offset int64) {
 	second := &b.events[now.event]
-	if b.races.has(second.expr) {
+	if b.races.has(second.expr) || at.memory.races == mostRacesInAnArray {
 		return
 	}
+	at.memory.races++
 	first := &b.events[earlier.event]
 	b.races.add(second.expr, &Race{
 		Access:  Access{b.witness(siteIn(second.frame, second.expr), int(now.thread)), second.mode},

@@ -27,6 +27,13 @@ var deviceFacts = []struct {
 	{"multiProcessorCount", "cudaDevAttrMultiProcessorCount", number(Multiprocessors, plainInt).dependingOn(value{defaults: gpuChoice})},
 }
 
+// success is what the runtime's functions return. Launches are sought in a run where none fails.
+var success = number(0, plainInt)
+
+func isStatus(t *sema.Type) bool {
+	return t.Kind == sema.EnumType && t.Entity != nil && t.Entity.Name == "cudaError"
+}
+
 var intShape = &shape{Type: &sema.Type{Kind: sema.Builtin, Name: "int"}, class: integerClass, width: plainInt, size: 4, element: noShape}
 
 // callRuntime runs the functions of the CUDA runtime and of Thrust that launches depend on.
@@ -54,7 +61,7 @@ func (m *machine) callRuntime(e *sema.Expr, name string, arguments []argument) (
 	default:
 		return value{}, false
 	}
-	return value{kind: unknown}, true
+	return success, true
 }
 
 func (m *machine) allocate(e *sema.Expr, bytes value) value {

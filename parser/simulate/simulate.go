@@ -205,7 +205,7 @@ func newWorld(file *sema.File) *world {
 		shapes: map[*sema.Type]*shape{}, variables: map[variableIn]variableFacts{}, effects: map[*body.Stmt]*effects{},
 		typed: map[variableIn]*body.Function{}, libraries: map[*sema.Entity]bool{}, updates: map[*sema.Expr]bool{},
 		offsets: map[fieldIn]int64{}, linked: map[*sema.Entity]*sema.Entity{}, named: map[string]*sema.Entity{},
-		waiting: map[*sema.Entity]bool{},
+		waiting: map[*sema.Entity]bool{}, ordering: map[string]bool{},
 	}
 }
 

@@ -107,7 +107,22 @@ func (m *machine) executeIf(s *body.Stmt) {
 		}
 		m.execute(s.Body)
 	}
-	m.choose(m.condition(s.Expr), whenTrue, func() { m.execute(s.Else) })
+	condition := m.condition(s.Expr)
+	if m.block != nil && s.Else == nil && m.endsKernel(s) {
+		m.block.leaving.add(new(m.verdictOn(condition).fails))
+	}
+	m.choose(condition, whenTrue, func() { m.execute(s.Else) })
+}
+
+// endsKernel reports whether nothing is left to run after a statement.
+func (m *machine) endsKernel(s *body.Stmt) bool {
+	for ; s.Parent != nil; s = s.Parent {
+		isLast := s.Parent.Is(body.If) || s.Parent.Is(body.Block) && s.Parent.List[len(s.Parent.List)-1] == s
+		if !isLast {
+			return false
+		}
+	}
+	return m.frame.caller.tree == nil && s == m.frame.tree.Root
 }
 
 // executeSwitch runs, for each label, the statements from there on in the threads that go there.

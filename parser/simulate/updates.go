@@ -1,6 +1,10 @@
 package simulate
 
-import "cudalens/parser/sema"
+import (
+	"slices"
+
+	"cudalens/parser/sema"
+)
 
 // update is where one thread's plain update went.
 type update struct {
@@ -66,6 +70,8 @@ func (m *machine) collision(e *sema.Expr, at operand) (first, second int, found 
 		// A condition on data may let just one thread through for each element, as at the edges of runs of sorted keys.
 		isCrowded := elements > 0 && elements < int64(m.active.count()) && m.innermostDoubt().conditions()&varies == 0
 		switch {
+		case slices.Contains(m.block.scattered, at.memory):
+			return first, 0, false
 		case at.traits.isPureData() && (isCrowded || counts(e.Parent)):
 			at.value = number(0, long)
 		case at.example != nil && at.example.traits&guessed == 0 && counts(e.Parent):

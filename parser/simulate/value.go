@@ -59,7 +59,8 @@ type value struct {
 	// verdict has the threads in which an unknown condition is decided all the same.
 	verdict *verdict
 	// wrapped is the overflow that spoiled this value, if one did.
-	wrapped *Overflow
+	wrapped   *Overflow
+	undefined *undefined
 }
 
 // object is the content of a composite.
@@ -150,6 +151,7 @@ func unknownFrom(operands ...value) value {
 	result := value{kind: unknown}
 	for _, operand := range operands {
 		result.traits |= operand.influence()
+		result.undefined = result.undefined.with(operand.undefined)
 	}
 	return result
 }

@@ -22,12 +22,7 @@ func (m *machine) activeMask() value {
 
 func (m *machine) callWarp(e *sema.Expr, name string, arguments []value) value {
 	mask, v := arguments[0], arguments[1]
-	// A vote goes on without the lanes that have nothing left to do. A shuffle would read from them.
-	var excused threads
-	if !strings.Contains(name, "shfl") {
-		excused = m.block.leaving
-	}
-	m.checkMask(e, mask, excused)
+	m.checkMask(e, mask, m.block.leaving)
 	// A shuffle promises no order of memory, but its lanes do meet, and code that leans on that is left alone.
 	m.syncLanes(mask)
 	switch {
@@ -36,11 +31,19 @@ func (m *machine) callWarp(e *sema.Expr, name string, arguments []value) value {
 		return m.perThread(unsigned, func(thread int) int64 { return int64(voters[thread/WarpSize]) & mask.at(thread) }).dependingOn(v)
 	case name == "__shfl_sync" && len(arguments) == 3 && v.isNumber() && arguments[2].isNumber():
 		source := func(thread int) int {
-			return min(m.size-1, thread&^(WarpSize-1)|int(arguments[2].at(thread))&(WarpSize-1))
+			return min(m.size-1, sourceOfShuffle(name, thread, int(arguments[2].at(thread)), WarpSize))
 		}
 		return m.perThread(v.width, func(thread int) int64 { return v.at(source(thread)) }).dependingOn(v)
 	}
-	return exchanged(name, v)
+	result := exchanged(name, v)
+	if strings.Contains(name, "shfl") {
+		var fault *MaskFault
+		if !m.block.leaving.isEmpty() {
+			fault = m.maskFault(e, mask, threads{})
+		}
+		result.undefined = m.shuffled(name, arguments, fault)
+	}
+	return result
 }
 
 // exchanged is what lanes make of each other's values.
@@ -77,26 +80,32 @@ func (m *machine) absentLanes(mask value, excused threads) (thread int, absent u
 	return 0, 0
 }
 
-// checkMask compares a mask with the lanes that arrive. No named lane may be busy elsewhere, unless it is excused.
 func (m *machine) checkMask(e *sema.Expr, mask value, excused threads) {
+	if fault := m.maskFault(e, mask, excused); fault != nil {
+		m.block.masks.add(e, fault)
+	}
+}
+
+// maskFault compares a mask with the lanes that arrive. No named lane may be busy elsewhere, unless it is excused.
+func (m *machine) maskFault(e *sema.Expr, mask value, excused threads) *MaskFault {
 	if !mask.isNumber() || mask.traits&guessed != 0 || len(m.doubts) > 0 || m.probing {
-		return
+		return nil
 	}
 	m.spendOnLanes(2)
-	report := func(thread, lane int, absent bool) {
-		m.block.masks.add(e, &MaskFault{
+	fault := func(thread, lane int, absent bool) *MaskFault {
+		return &MaskFault{
 			Witness: m.witness(e, thread), Mask: uint32(mask.at(thread)), Arriving: m.active[thread/WarpSize], Lane: lane, Absent: absent,
-		})
+		}
 	}
 	for thread := range m.active.all() {
 		if mask.at(thread)>>(thread%WarpSize)&1 == 0 {
-			report(thread, thread%WarpSize, false)
-			return
+			return fault(thread, thread%WarpSize, false)
 		}
 	}
 	if thread, absent := m.absentLanes(mask, excused); absent != 0 && !mayMeetElsewhere(m.site(e)) {
-		report(thread, bits.TrailingZeros32(absent), true)
+		return fault(thread, bits.TrailingZeros32(absent), true)
 	}
+	return nil
 }
 
 // mayMeetElsewhere reports whether a branch around a call holds another call of that name, at which other lanes can join it.
