@@ -6,12 +6,14 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/ianlancetaylor/demangle"
 
 	"cudalens/lsp/addon"
 	"cudalens/lsp/ide"
+	"cudalens/parser/summary"
 	"cudalens/shared/source"
 	"cudalens/toolchain/listing"
 	"cudalens/toolchain/nvcc"
@@ -61,15 +63,31 @@ func (c *compiler) showAssembly(ctx context.Context, call addon.Call) (any, erro
 	if !isSaved(d) {
 		return nil, fmt.Errorf("%s has changes that nvcc cannot see; save it first", filepath.Base(d.Path))
 	}
-	kernel, which, err := chosenKernel(ctx, d, request)
-	if err != nil {
-		return nil, err
+	kernels := ide.Kernels(ctx, d)
+	defined := definitions(kernels)
+	at := slices.IndexFunc(defined, func(which definition) bool { return which.String() == request.Kernel })
+	if request.Kernel == "" {
+		at = slices.IndexFunc(kernels, func(kernel ide.Kernel) bool { return covers(d, kernel.Extent, request.Line) })
+	} else if at < 0 {
+		return nil, fmt.Errorf("%s no longer defines the kernel %s; show another", filepath.Base(d.Path), request.Kernel)
+	}
+	helper, inHelper := helperAt(ctx, d, request.Line)
+	if at < 0 && (!inHelper || len(kernels) == 0) {
+		return nil, errNoKernel
 	}
 	result, err := c.codeOf(ctx, d)
 	if err != nil {
 		return nil, err
 	}
-	instances := withLaunches(ctx, d, kernel, instancesIn(ctx, d, result)[which])
+	all := instancesIn(ctx, d, result)
+	if at < 0 {
+		at = slices.IndexFunc(defined, func(which definition) bool { return hasCodeFrom(d, helper, all[which], result.Code.PTX) })
+	}
+	if at < 0 {
+		return nil, errNoKernel
+	}
+	which := defined[at]
+	instances := withLaunches(ctx, d, kernels[at], all[which])
 	if len(instances) == 0 {
 		return nil, fmt.Errorf("nvcc generated no code for %s; launch or instantiate it", which.name)
 	}
@@ -80,17 +98,36 @@ func (c *compiler) showAssembly(ctx context.Context, call addon.Call) (any, erro
 	return render(d, which, instances, functions), err
 }
 
-func chosenKernel(ctx context.Context, d workspace.Document, request assemblyRequest) (ide.Kernel, definition, error) {
-	kernels := ide.Kernels(ctx, d)
-	for i, which := range definitions(kernels) {
-		if which.String() == request.Kernel || request.Kernel == "" && covers(d, kernels[i], request.Line) {
-			return kernels[i], which, nil
+var errNoKernel = errors.New("there is no kernel here; put the cursor inside a __global__ function, or in one that it calls in its file")
+
+// helperAt returns the extent of the device function that holds a line.
+func helperAt(ctx context.Context, d workspace.Document, line int) (extent source.Span, found bool) {
+	file, err := d.Analyse(ctx)
+	if err != nil {
+		return extent, false
+	}
+	for _, function := range file.Functions() {
+		if function.Space().Has(summary.Device) && covers(d, function.Extent().Span, line) {
+			return function.Extent().Span, true
 		}
 	}
-	if request.Kernel != "" {
-		return ide.Kernel{}, definition{}, fmt.Errorf("%s no longer defines the kernel %s; show another", filepath.Base(d.Path), request.Kernel)
+	return extent, false
+}
+
+// hasCodeFrom reports whether a part of a file gave any instruction of some kernels.
+func hasCodeFrom(d workspace.Document, part source.Span, instances []nvcc.Kernel, functions []*listing.Function) bool {
+	own := linesIn(d.Path)
+	isFromPart := func(row listing.Row) bool {
+		return slices.ContainsFunc(own(row.From...), func(line int) bool { return covers(d, part, line) })
 	}
-	return ide.Kernel{}, definition{}, errors.New("there is no kernel here; put the cursor inside a __global__ function")
+	for _, instance := range instances {
+		for _, function := range listing.Reached(functions, instance.Symbol) {
+			if slices.ContainsFunc(function.Rows, isFromPart) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // codeOf compiles a file, in place of the compile that saving it started, unless nothing has changed since the last one.
@@ -116,8 +153,12 @@ func (c *compiler) codeOf(ctx context.Context, d workspace.Document) (nvcc.Resul
 	if err != nil || result.Code != nil {
 		return result.Result, err
 	}
-	if f := result.failure; f != nil {
-		return nvcc.Result{}, fmt.Errorf("%s does not compile; correct line %d first: %s", filepath.Base(d.Path), f.Line, f.Message)
+	if f := result.Failure; f != nil {
+		line := fmt.Sprint("line ", f.Line)
+		if f.File != d.Path {
+			line += " of " + filepath.Base(f.File)
+		}
+		return nvcc.Result{}, fmt.Errorf("%s does not compile; correct %s first: %s", filepath.Base(d.Path), line, f.Message)
 	}
 	return nvcc.Result{}, fmt.Errorf("nvcc generated no code for %s; "+
 		"see its findings, and that its build compiles it with nvcc", filepath.Base(d.Path))

@@ -87,12 +87,20 @@ func TestGeneratedCodeIsLinkedToItsLines(t *testing.T) {
 
 	tooltest.Must(t, show(name, lsptest.Object{"line": 10}))
 	expectRow("MUFU.RSQ", 2, 11)
+	tooltest.Must(t, show(name, lsptest.Object{"line": 2}))
+	expectRow("MUFU.RSQ", 2, 11)
 	c.Replace(name, "__device__", "\n__device__")
 	c.Save(name)
 	tooltest.Must(t, show(name, lsptest.Object{"kernel": assembly.Kernel, "form": "ptx"}))
 	expectRow("sqrt.rn.f32", 3, 12)
 	tooltest.Must(t, show("k.cuh", lsptest.Object{"line": 2}))
 	expectRow("STG", 2)
+	c.Open("k.cuh")
+	c.Replace("k.cuh", "__global__", "@@ __global__")
+	c.Save("k.cuh")
+	if err := show(name, lsptest.Object{"line": 11}); err == nil || !strings.Contains(err.Error(), " of k.cuh first") {
+		t.Errorf("with a mistake in the header: %v", err)
+	}
 }
 
 const tileHeader = `template <int N, bool Twice> __global__ void tile(float *p, int n) {

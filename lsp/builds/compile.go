@@ -46,9 +46,7 @@ type compiled struct {
 	headers map[string]*source.Lines
 	// checks is the header for whose sake a file that is not open was compiled.
 	checks string
-	// failure is the message that says best why there is no code, even where it repeats one of ours.
-	failure *finding.Finding
-	inputs  inputs
+	inputs inputs
 	// measured is for the file and its headers, as far as they are open.
 	measured map[string]measurement
 }
@@ -109,7 +107,7 @@ func (c *compiler) compile(ctx context.Context, wanted job) (compiled, error) {
 	defer end()
 	before := inputsOf(task, d)
 	made, err := d.Build().Compile(task, d.Path, d.Index.IncludeDirs(d.Path)...)
-	result := compiled{Result: made, lines: savedLines(d.Path), checks: wanted.header, failure: firstError(made.Findings), inputs: before}
+	result := compiled{Result: made, lines: savedLines(d.Path), checks: wanted.header, inputs: before}
 	result.keepNews(task, d)
 	result.measured = measure(task, c.openParts(task, d), made)
 	if task.Err() != nil {
@@ -121,15 +119,6 @@ func (c *compiler) compile(ctx context.Context, wanted job) (compiled, error) {
 	c.mutex.Unlock()
 	c.host.Refresh()
 	return result, err
-}
-
-func firstError(findings []finding.Finding) *finding.Finding {
-	for _, f := range findings {
-		if f.Severity == finding.Error || len(findings) == 1 {
-			return &f
-		}
-	}
-	return nil
 }
 
 // inputs changes whenever a compile could come out differently.

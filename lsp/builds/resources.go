@@ -64,8 +64,8 @@ func linesIn(path string) func(...listing.Place) []int {
 	}
 }
 
-func covers(d workspace.Document, kernel ide.Kernel, line int) bool {
-	return d.Lines.Line(kernel.Extent.Start) < line && line <= d.Lines.Line(kernel.Extent.End)+1
+func covers(d workspace.Document, extent source.Span, line int) bool {
+	return d.Lines.Line(extent.Start) < line && line <= d.Lines.Line(extent.End)+1
 }
 
 // measurement is what one compile says about the kernels of one file.
@@ -103,7 +103,7 @@ func instancesIn(ctx context.Context, d workspace.Document, result nvcc.Result) 
 	for i, which := range defined {
 		named := slices.DeleteFunc(slices.Clone(result.Kernels), func(k nvcc.Kernel) bool { return plainName(k.Name) != which.name })
 		here := slices.DeleteFunc(slices.Clone(named), func(k nvcc.Kernel) bool {
-			return len(starts[k.Symbol]) == 0 || !covers(d, kernels[i], starts[k.Symbol][0])
+			return len(starts[k.Symbol]) == 0 || !covers(d, kernels[i].Extent, starts[k.Symbol][0])
 		})
 		// A #line, or a compile that ptxas refused, leaves only the name to go by.
 		if len(here) == 0 && index.IsCompiled(d.Path) && !slices.Contains(defined, definition{which.name, 1}) {

@@ -37,6 +37,8 @@ type Result struct {
 	// InHeaders are the messages about headers once more, each in its own place.
 	InHeaders []finding.Finding
 	Kernels   []Kernel
+	// Failure is the first message that nvcc called an error, in its own place, or nil.
+	Failure *finding.Finding
 	// Code is nil unless the file compiled.
 	Code *DeviceCode
 }

@@ -48,6 +48,9 @@ func (j Job) read(output, scratch string) Result {
 		}
 		if kind == "warning" {
 			f.Severity = finding.Warning
+		} else if result.Failure == nil {
+			failure := j.weigh(f)
+			result.Failure = &failure
 		}
 		if f.File != j.Unit.Path {
 			result.InHeaders = appendNew(result.InHeaders, j.inHeader(f, lines, i))
