@@ -2,6 +2,7 @@ package lint
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -43,12 +44,14 @@ func (p *pass) describeExcess(transfer flow.Transfer, excess flow.Amount) string
 	return "more bytes than " + pointer + " has"
 }
 
+const pointerSize = 8
+
 var sizeofPointer = &Rule{
 	Code: "sizeof-pointer", Severity: finding.Warning,
 	Summary: "The size of a pointer is given where the size of its data is wanted.",
 	Explanation: "`sizeof(p)` is 8 for any pointer, and for an array parameter too. Write `n * sizeof(*p)`. " +
 		"The rule keeps quiet for arrays of " +
-		"pointers, and where `n * sizeof(p)` happens to be right, or only allocates too much.",
+		"pointers, and where `sizeof(p)` or `n * sizeof(p)` happens to be right, or only allocates too much.",
 	check: func(p *pass) {
 		for _, transfer := range p.facts.Transfers {
 			query, pointer := transfer.Bytes.PointerSize, transfer.Pointer.Node.Uncast()
@@ -58,11 +61,13 @@ var sizeofPointer = &Rule{
 			if query == nil || pointer == nil || !measuresItself(query, pointer) {
 				continue
 			}
-			const pointerSize = 8
 			element, known := pointer.Type().Elem.Size()
 			total, constant := transfer.Bytes.Constant()
 			isFactor := !constant || total != pointerSize
 			if isFactor && (!known || element == pointerSize || element < pointerSize && transfer.Allocates) {
+				continue
+			}
+			if !isFactor && element == pointerSize && p.isOfOneWord(transfer) {
 				continue
 			}
 			name := p.written(pointer.Range)
@@ -74,6 +79,20 @@ var sizeofPointer = &Rule{
 			}
 		}
 	},
+}
+
+// isOfOneWord reports whether a call concerns memory that is only ever given as 8 bytes, such as one size_t.
+func (p *pass) isOfOneWord(transfer flow.Transfer) bool {
+	isWord := func(bytes flow.Amount) bool {
+		n, known := bytes.Constant()
+		return known && n == pointerSize
+	}
+	return slices.ContainsFunc(p.facts.Allocations, func(memory *flow.Allocation) bool {
+		isOperand := func(t flow.Transfer) bool { return t.Node == transfer.Node && t.Pointer.Memory == memory }
+		isLarger := func(size flow.Size) bool { return !isWord(size.Value.Amount) }
+		return isWord(memory.Bytes) && !slices.ContainsFunc(memory.Sizes, isLarger) &&
+			(memory.Node == transfer.Node || slices.ContainsFunc(p.facts.Transfers, isOperand))
+	})
 }
 
 // measuresItself reports whether a sizeof is of a pointer to plain data, or of that pointer's type.

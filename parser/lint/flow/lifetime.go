@@ -17,7 +17,8 @@ func (m *machine) release(call *sema.Expr, pointer Value) {
 	m.releases++
 	if first := pointer.freed; first != nil {
 		// A macro that checks a status may repeat its argument to print the error, which happens only if the first call failed.
-		isEcho := first.Location() == site.Location() && slices.Equal(first.calls, site.calls) && first.Repeated == site.Repeated
+		a, b := first.Location(), site.Location()
+		isEcho := a.Path == b.Path && a.Start < b.End && b.Start < a.End && slices.Equal(first.calls, site.calls) && first.Repeated == site.Repeated
 		if !isEcho {
 			m.facts.LateUses = append(m.facts.LateUses, LateUse{site, *first, true})
 		}
