@@ -11,7 +11,7 @@ import (
 	"cudalens/toolchain/tooltest"
 )
 
-// measured is a program with the verdict of racecheck, memcheck or Nsight Compute on an H100.
+// measured is a program with the verdict of racecheck, memcheck or Nsight Compute on an H100 or H200.
 type measured struct {
 	Name, Kind, Source string
 	Lines              []int

@@ -37,6 +37,32 @@ func TestHoverGivesTheCostOfAnAccess(t *testing.T) {
 	}
 }
 
+func TestHoverSaysWhenTheCompilerMergesAccesses(t *testing.T) {
+	const source = `__global__ void k(const float2 *__restrict__ in, float2 *__restrict__ out, int n) {
+  __shared__ float line[256];
+  int t = threadIdx.x;
+  out[t].x = in[t].x + line[2 * t] + line[2 * t + 1];
+  out[t].y = in[t].y;
+  __syncthreads();
+  if (2 * t < n) out[t].x += line[t * 2];
+  if (2 * t + 1 < n) out[t].x += line[1 + 2 * t];
+}
+void run(float2 *in, float2 *out) { k<<<1, 128>>>(in, out, 256); }
+`
+	c := lsptest.Start(t, tooltest.Project(t, map[string]string{"k.cu": source}), lsptest.Options{})
+	c.Open("k.cu")
+	for at, want := range map[string]string{
+		"li^ne[2 * t]":     "**No bank conflict**: a warp's load, which the compiler merges with its neighbours into 8 bytes, takes 2 wavefronts",
+		"in[t].^x":         "**Coalesced**: a warp's load, which the compiler merges",
+		"li^ne[1 + 2 * t]": "**2-way bank conflict**: a warp's load takes 2 wavefronts",
+	} {
+		text := c.Hover(c.At("k.cu", at))
+		if !strings.Contains(text, want) {
+			t.Errorf("the hover at %s lacks %q:\n%s", at, want, text)
+		}
+	}
+}
+
 func TestFindingsFollowEditsAndSettings(t *testing.T) {
 	c := lsptest.Start(t, tooltest.Project(t, map[string]string{"k.cu": transpose}), lsptest.Options{})
 	c.Open("k.cu")

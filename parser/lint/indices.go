@@ -50,7 +50,7 @@ func who(w simulate.Witness) string {
 func describeOverrun(o *simulate.Overrun) string {
 	guesses := describeGuesses(o.Run)
 	switch {
-	case o.Length == o.Bytes && o.Element == "" && !o.Dynamic:
+	case o.InBytes:
 		return fmt.Sprintf("byte %d of memory that holds %d bytes%s. Correct or guard the index, or allocate more.", o.Index, o.Bytes, guesses)
 	case o.Dynamic:
 		return fmt.Sprintf("element %d of dynamic shared memory, but the launch gives %d bytes, which hold %d%s. "+

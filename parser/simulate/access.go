@@ -63,14 +63,15 @@ func (m *machine) checkBounds(e *sema.Expr, at operand, mode Mode) {
 		Dynamic: target == b.dynamicShared, Bytes: target.size,
 	}
 	// An access may straddle the end, as 8 bytes at the last int do.
-	if offset := at.at(thread); offset%size != 0 && offset > 0 {
-		overrun.Index, overrun.Length, size = offset+size-1, target.size, 1
+	offset := at.at(thread)
+	if offset%size != 0 && offset > 0 || at.shape == byteShape {
+		overrun.Index, overrun.Length, overrun.InBytes = offset+size-1, target.size, true
 	}
 	if target.origin != nil {
 		overrun.Origin = target.origin.Location()
 	}
-	if target.shape.class == arrayClass && target.shape.leaf().size == size && !overrun.Dynamic {
-		overrun.Element, overrun.Declared = target.describe(at.at(thread), size), dimensions(target.shape)
+	if target.shape.class == arrayClass && target.shape.leaf().size == size && !overrun.Dynamic && !overrun.InBytes {
+		overrun.Element, overrun.Declared = target.describe(offset, size), dimensions(target.shape)
 	}
 	b.overruns.add(e, overrun)
 }

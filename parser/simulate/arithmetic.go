@@ -119,7 +119,7 @@ func (m *machine) binary(e *sema.Expr, operator string, a, b value) value {
 	case !a.isNumber() || !b.isNumber():
 		return binaryUnknown(operator, a, b)
 	}
-	if op.compares {
+	if op.compares && operator != "==" && operator != "!=" {
 		m.checkLimit(a, b)
 		m.checkLimit(b, a)
 	}
@@ -183,6 +183,10 @@ func (m *machine) narrow(e *sema.Expr, v value, w width) value {
 		return v
 	}
 	v.width = w
+	// Only the low bits are wanted, as of a hash.
+	if w.bits < 32 {
+		v.wrapped = nil
+	}
 	fits := w.wrap(v.number) == v.number
 	lowest, highest := w.wrap(w.largest()+1), w.largest()
 	if w.bits == 1 {

@@ -85,7 +85,10 @@ func (w *world) runBlock(run Run, first *block) (b *block) {
 	for i := range arguments {
 		arguments[i].operand = operand{value{kind: unknown}, noShape, false}
 		if i < len(run.arguments) {
-			arguments[i].value = fresh(run.arguments[i])
+			arguments[i].value = m.fresh(run.arguments[i])
+		}
+		if target := arguments[i].memory; target != nil {
+			target.isRestricted = m.factsOf(parameters[i], run.Bindings).isRestricted
 		}
 		arguments[i].shape = m.factsOf(parameters[i], run.Bindings).shape
 	}
@@ -177,6 +180,7 @@ func (m *machine) identify(e *sema.Expr, c cell, s *shape) value {
 	case s.class == pointerClass:
 		v = pointerTo(m.newMemory(Global, e.Text(), noShape))
 		v.memory.mayBeNull = true
+		v.memory.isRestricted = e.Target() != nil && m.factsOf(e.Target(), m.bindings()).isRestricted
 	case s.class == integerClass && s.width.bits >= 16 && s.Kind == sema.Builtin:
 		v, m.block.usesGuess = m.given(e, v, s.width, m.block.guess), true
 	}

@@ -214,7 +214,8 @@ func (m *machine) callUnknown(e *sema.Expr, callee *sema.Entity, receiver *opera
 		if !a.isPlace || !m.mayChange(callee, i) {
 			v = m.valueOf(a)
 		}
-		if isLibrary && receiver == nil && v.kind != composite {
+		// The library keeps no pointer, but an iterator such as back_inserter keeps its vector.
+		if isLibrary && receiver == nil && v.kind != composite && a.shape.holder != vector {
 			m.forgetUnlessConstant(v.memory)
 		} else {
 			m.lose(v)

@@ -5,6 +5,8 @@ import "cudalens/parser/sema"
 // verdict is what is known of a condition such as "t < half && x[t] > 0", which only some threads leave open.
 type verdict struct {
 	holds, fails threads
+	// exampleHolds and exampleFails say the same of the input that examples come from.
+	exampleHolds, exampleFails threads
 	// open are the traits of the parts that are not known.
 	open traits
 }
@@ -14,15 +16,20 @@ func (m *machine) verdictOn(condition value) verdict {
 	switch {
 	case condition.verdict != nil:
 		return *condition.verdict
+	case condition.kind != integer && condition.example != nil && m.block != nil:
+		example := m.verdictOn(*condition.example)
+		return verdict{exampleHolds: example.holds, exampleFails: example.fails, open: condition.traits}
 	case condition.kind != integer:
 		return verdict{open: condition.traits}
 	}
 	holds, fails := m.active.where(condition), m.active
 	fails.remove(&holds)
-	return verdict{holds: holds, fails: fails}
+	return verdict{holds, fails, holds, fails, 0}
 }
 
-func (v verdict) negated() verdict { return verdict{v.fails, v.holds, v.open} }
+func (v verdict) negated() verdict {
+	return verdict{v.fails, v.holds, v.exampleFails, v.exampleHolds, v.open}
+}
 
 // condition evaluates what stands in the brackets of an if or a loop.
 func (m *machine) condition(e *sema.Expr) value {
@@ -72,6 +79,8 @@ func (m *machine) logical(e *sema.Expr) value {
 func both(a, b verdict) verdict {
 	a.holds.keep(&b.holds)
 	a.fails.add(&b.fails)
+	a.exampleHolds.keep(&b.exampleHolds)
+	a.exampleFails.add(&b.exampleFails)
 	a.open |= b.open
 	return a
 }

@@ -65,17 +65,17 @@ func (m *machine) heldBy(holder value, field string) value {
 // constructHolder follows "vector<T>(n)", "vector<T>(n, x)", a copy of any vector, and "unique_ptr<T, D>(p, deleter)".
 func (m *machine) constructHolder(e *sema.Expr, s *shape, arguments []argument) value {
 	values := m.valuesOf(arguments)
+	for _, v := range values {
+		m.lose(v)
+	}
 	switch {
 	case len(values) == 0:
 	case s.holder == smartPointer && values[0].memory != nil && values[0].memory.space == Global:
 		return m.newHolder(pointerField, noShape, values[0])
 	case s.holder == vector && arguments[0].shape.holder == vector:
 		return m.newHolder(lengthField, lengthShape, m.heldBy(values[0], lengthField))
-	case s.holder == vector && e.Op == "(" && arguments[0].shape.class == integerClass:
+	case s.holder == vector && (e.Op == "(" || e.Is(sema.CallExpr)) && arguments[0].shape.class == integerClass:
 		return m.newHolder(lengthField, lengthShape, m.convert(e, values[0], noShape, lengthShape))
-	}
-	for _, v := range values {
-		m.lose(v)
 	}
 	return mystery
 }
@@ -93,20 +93,19 @@ func (m *machine) callHolder(e *sema.Expr, receiver operand, arguments []argumen
 	case name == "data":
 		return m.dataOf(e, receiver), true
 	case name == "resize" && len(arguments) > 0:
-		length := m.convert(e, m.valuesOf(arguments)[0], noShape, lengthShape)
-		m.store(nil, receiver, m.newHolder(lengthField, lengthShape, length))
+		m.store(nil, receiver, m.constructHolder(e, receiver.shape, arguments))
 		return mystery, true
 	}
 	return mystery, slices.Contains(lengthKeepers, name)
 }
 
 // dataOf returns a device_ptr to a vector's elements. Those of any other vector are not followed.
-func (m *machine) dataOf(e *sema.Expr, vector operand) value {
-	element := m.shapeOf(vector.shape.Argument(0))
-	if vector.shape.Entity.Name != "device_vector" || element.size == 0 || element.assumed || vector.memory == nil {
+func (m *machine) dataOf(e *sema.Expr, at operand) value {
+	element := m.shapeOf(at.shape.Argument(0))
+	if at.shape.Entity.Name != "device_vector" || element.size == 0 || element.assumed || at.memory == nil {
 		return mystery
 	}
-	bytes := m.binary(nil, "*", m.heldBy(m.load(nil, vector), lengthField), number(element.size, long))
+	bytes := m.binary(nil, "*", m.heldBy(m.load(nil, at), lengthField), number(element.size, long))
 	return m.newHolder(pointerField, noShape, m.allocate(e, bytes))
 }
 

@@ -52,7 +52,8 @@ type sampling struct {
 	samples    []*sample
 	executions map[*sema.Expr]int
 	// open are the groups that another access can still join.
-	open []*neighbours
+	open   []*neighbours
+	groups int
 }
 
 // sample is one execution of an access.

@@ -14,8 +14,18 @@ import (
 func (m *machine) forgetGlobals() {
 	for variable, at := range m.globals {
 		if at.memory != nil && len(at.memory.cells) == 1 && !at.shape.Const && !variable.Flags.Has(summary.Constexpr) {
-			c := cell{at.memory, 0}
-			m.set(c, c.get().dependingOn(value{traits: guessed}))
+			m.makeGuess(at.memory)
+		}
+	}
+}
+
+func (m *machine) makeGuess(variable *memory) {
+	for index, held := range variable.cells {
+		m.set(cell{variable, index}, held.dependingOn(value{traits: guessed}))
+		if held.isRecord() {
+			for _, field := range held.object.fields {
+				m.makeGuess(field)
+			}
 		}
 	}
 }
@@ -52,7 +62,7 @@ func (m *machine) chooseDefault(condition value, usual, other func()) {
 	before, contradicted, deciding, jumpsBefore := m.flow, m.contradicted, m.deciding, m.jumps
 	// What the other arm stores must not rest on the defaults that it contradicts, as it would in the later cases of a switch.
 	m.contradicted, m.deciding = contradicted|condition.defaults, deciding&^condition.defaults
-	alternative := m.try(0, other)
+	alternative := m.try(0, threads{}, other)
 	m.flow, m.contradicted, m.deciding, m.jumps = before, contradicted, deciding|condition.defaults, 0
 	usual()
 	if m.active.isEmpty() && m.jumps == 0 && !alternative.active.isEmpty() {

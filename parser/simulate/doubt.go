@@ -22,6 +22,8 @@ type doubt struct {
 	condition traits
 	// lasting are the jumps whose target ends the doubt; an arm has none.
 	lasting jumps
+	// notInExample are the threads that do not come here with the input that examples come from.
+	notInExample threads
 	// saved holds what the cells that are older than the doubt held before it.
 	saved  map[cell]value
 	newest int32
@@ -117,16 +119,13 @@ func (m *machine) merge(other, usual map[cell]value, condition traits) {
 }
 
 // mergeArms keeps the examples of the arm that the condition's own example leads to, and none if that differs between threads.
-func (m *machine) mergeArms(whenTrue, whenFalse map[cell]value, condition value) {
-	var holds threads
-	if m.block != nil && condition.example != nil {
-		holds = m.active.where(*condition.example)
-	}
-	if holds == m.active {
+func (m *machine) mergeArms(whenTrue, whenFalse map[cell]value, condition traits, known *verdict) {
+	holds, fails := !known.exampleHolds.isEmpty(), !known.exampleFails.isEmpty()
+	if holds && !fails {
 		whenTrue, whenFalse = whenFalse, whenTrue
 	}
-	m.merge(whenTrue, whenFalse, condition.traits)
-	if holds.isEmpty() || holds == m.active {
+	m.merge(whenTrue, whenFalse, condition)
+	if !holds || !fails {
 		return
 	}
 	for _, stored := range []map[cell]value{whenTrue, whenFalse} {
@@ -155,10 +154,11 @@ type outcome struct {
 func (o *outcome) isFatal() bool { return o.active.isEmpty() && o.jumps == 0 }
 
 // try runs an arm and then takes back its stores.
-func (m *machine) try(condition traits, arm func()) (o outcome) {
+func (m *machine) try(condition traits, notInExample threads, arm func()) (o outcome) {
 	entry, outerJumps, depth := m.active, m.jumps, len(m.doubts)
 	m.jumps = 0
 	m.openDoubt(condition, 0)
+	m.innermostDoubt().notInExample = notInExample
 	arm()
 	o.conditions = condition | m.settle(depth+1)
 	o.stored, o.active, o.jumps = m.undo(), m.active, m.jumps
@@ -219,9 +219,9 @@ func (m *machine) chooseBoth(condition value, whenTrue, whenFalse func()) {
 		return
 	}
 	m.active = mayHold
-	a := m.try(known.open, whenTrue)
+	a := m.try(known.open, known.exampleFails, whenTrue)
 	m.active = mayFail
-	b := m.try(known.open, whenFalse)
+	b := m.try(known.open, known.exampleHolds, whenFalse)
 	switch {
 	case a.isFatal():
 		m.merge(b.stored, b.stored, condition.traits)
@@ -230,13 +230,18 @@ func (m *machine) chooseBoth(condition value, whenTrue, whenFalse func()) {
 	case b.active.isEmpty():
 		m.merge(b.stored, a.stored, condition.traits)
 	default:
-		m.mergeArms(a.stored, b.stored, condition)
+		m.mergeArms(a.stored, b.stored, condition.traits, &known)
 	}
 	m.active = a.active
 	m.active.add(&b.active)
 	if jumped := a.jumps | b.jumps; jumped != 0 {
 		m.jumps |= jumped
 		m.openDoubt(condition.traits|a.conditions|b.conditions, jumped)
+		if a.active.isEmpty() {
+			m.innermostDoubt().notInExample = known.exampleHolds
+		} else if b.active.isEmpty() {
+			m.innermostDoubt().notInExample = known.exampleFails
+		}
 	}
 }
 
@@ -247,6 +252,18 @@ func canBothRun(a, b *doubt) bool {
 		a, b = b, a
 	}
 	return a.liesWithin(b) && a.conditions()&opaque == 0 && b.conditions()&varies == 0
+}
+
+// keepsOut reports whether a condition is false in a thread for the input that the example of an address comes from.
+// A place in a queue does not depend on the data that is tested, as in "if (x > 0) kept[atomicAdd(&count, 1)] = x".
+func (d *doubt) keepsOut(thread int, address traits) bool {
+	for ; d != nil; d = d.outer {
+		isUnrelated := d.condition.isPureData() && !address.isPureData()
+		if d.notInExample.has(thread) && !isUnrelated {
+			return true
+		}
+	}
+	return false
 }
 
 func (d *doubt) liesWithin(other *doubt) bool {

@@ -166,7 +166,6 @@ func (w *world) guesses(launch *Launch, usesRows bool) (runs []Run) {
 	case launch.Expr == nil:
 		blocks = append(blocks, Dims{WarpSize, 1, 1})
 	}
-	bound, bounded := launch.Kernel.File().LaunchBound(launch.Kernel, launch.Bindings)
 	for i, block := range blocks {
 		for axis, side := range launch.Block {
 			if side != 0 {
@@ -174,7 +173,7 @@ func (w *world) guesses(launch *Launch, usesRows bool) (runs []Run) {
 			}
 		}
 		block, equal := launch.fit(block)
-		if block.Count() > 0 && block.Count() <= MaxThreads && (!bounded || block.Count() <= bound) {
+		if block.Count() > 0 && launch.allows(block) {
 			runs = append(runs, Run{Launch: launch, Block: block, equal: equal, guess: []int64{4096, 1024, 256, 128}[i]})
 		}
 	}

@@ -16,11 +16,11 @@ func (m *machine) export(launch *Launch, v value, key *strings.Builder) value {
 	launch.CountsMultiprocessors = launch.CountsMultiprocessors || v.defaults&gpuChoice != 0 && v.isNumber()
 	exportPart := func(part value) value { return m.export(launch, part, key) }
 	switch {
-	case v.kind == composite && v.object.lambda != nil && v.object.frame.caller == nil:
+	case v.capturesByValue():
 		fmt.Fprintf(key, "%p %p", v.object.lambda, v.object.frame.tree)
-		return withCaptures(v, exportPart)
+		return copyOf(v, 1, exportPart)
 	case v.isRecord():
-		return withFields(v, exportPart)
+		return copyOf(v, 1, exportPart)
 	case v.memory != nil && v.memory.space == Global && v.kind == integer:
 		allocation := *v.memory
 		allocation.size, _ = m.export(launch, allocation.sizedBy, key).constant()
@@ -34,43 +34,44 @@ func (m *machine) export(launch *Launch, v value, key *strings.Builder) value {
 	return value{kind: unknown, symbol: max(0, v.symbol), width: v.width}
 }
 
-// fresh copies what a launch passes, since a run fills in its own guesses.
-func fresh(v value) value {
-	switch {
-	case v.isRecord():
-		return withFields(v, fresh)
-	case v.kind == composite && v.object.lambda != nil:
-		return withCaptures(v, fresh)
+// fresh copies what a launch passes for the threads of one run, which fills in its own guesses.
+func (m *machine) fresh(v value) value {
+	if v.isRecord() || v.capturesByValue() {
+		return copyOf(v, m.size, m.fresh)
 	}
 	return v
 }
 
-// withFields copies an object, and gives the copy a function of each value. Any other field is given from outside.
-func withFields(record value, change func(value) value) value {
-	copied := &object{fields: map[string]*memory{}, rest: value{kind: unknown}}
-	for _, name := range slices.Sorted(maps.Keys(record.object.fields)) {
-		field := *record.object.fields[name]
-		field.cells, field.rest = slices.Clone(field.cells), value{kind: unknown}
-		for i := range field.cells {
-			field.cells[i] = change(field.cells[i])
-		}
-		copied.fields[name] = &field
-	}
-	return value{kind: composite, object: copied}
+func (v value) capturesByValue() bool {
+	return v.kind == composite && v.object.lambda != nil && v.object.frame.caller == nil
 }
 
-// withCaptures copies a lambda that captures by value, and gives the copy a function of each value. It cannot reach this.
-func withCaptures(lambda value, change func(value) value) value {
-	from := lambda.object.frame
+// copyOf copies an object or a lambda for some threads, and gives the copy a function of each value in it.
+// Any other field is given from outside, and the lambda cannot reach this.
+func copyOf(v value, threads int, change func(value) value) value {
+	copyMemory := func(from *memory) *memory {
+		to := *from
+		to.cells, to.rest, to.threads = slices.Clone(from.cells), value{kind: unknown}, threads
+		for i := range to.cells {
+			to.cells[i] = change(to.cells[i])
+		}
+		return &to
+	}
+	if v.isRecord() {
+		copied := &object{fields: map[string]*memory{}, rest: value{kind: unknown}}
+		for _, name := range slices.Sorted(maps.Keys(v.object.fields)) {
+			copied.fields[name] = copyMemory(v.object.fields[name])
+		}
+		return value{kind: composite, object: copied}
+	}
+	from := v.object.frame
 	to := &frame{tree: from.tree, this: operand{mystery, noShape, false}, variables: map[*sema.Entity]operand{}}
 	byPosition := func(a, b *sema.Entity) int { return a.Location().Start - b.Location().Start }
 	for _, variable := range slices.SortedFunc(maps.Keys(from.variables), byPosition) {
 		at := from.variables[variable]
 		if at.memory != nil && len(at.memory.cells) == 1 {
-			copied := *at.memory
-			copied.cells = []value{change(copied.cells[0])}
-			to.variables[variable] = operand{pointerTo(&copied), at.shape, true}
+			to.variables[variable] = operand{pointerTo(copyMemory(at.memory)), at.shape, true}
 		}
 	}
-	return value{kind: composite, object: &object{lambda: lambda.object.lambda, frame: to}}
+	return value{kind: composite, object: &object{lambda: v.object.lambda, frame: to}}
 }

@@ -231,7 +231,7 @@ func (m *machine) conditional(e *sema.Expr, s *shape) value {
 	arm := func(e *sema.Expr) func() value {
 		return func() value {
 			o := m.operand(e)
-			if o.isPlace && isAssignedTo(e.Parent) {
+			if o.isPlace && (o.shape.holder == vector || isAssignedTo(e.Parent)) {
 				m.lose(o.value)
 				return mystery
 			}
@@ -245,6 +245,10 @@ func (m *machine) conditional(e *sema.Expr, s *shape) value {
 }
 
 func isAssignedTo(e *sema.Expr) bool {
+	if e.Parent.Is(sema.VariableExpr) && e.Parent.Target() != nil {
+		t := e.Parent.Target().Type()
+		return t.Kind == sema.Reference && !t.Elem.Const
+	}
 	return e.Parent.Operand(0) == e && (e.Parent.Is(sema.AssignExpr) || isIncrement(e.Parent.Op) || e.Parent.IsOp(sema.UnaryExpr, "&"))
 }
 

@@ -68,8 +68,9 @@ type Overrun struct {
 	Witness
 	Mode  Mode
 	Space Space
-	// Index and Length count elements of the type that is accessed.
+	// Index and Length count elements of the type that is accessed, or else InBytes.
 	Index, Length, Bytes int64
+	InBytes              bool
 	// Element and Declared are like "tile[16][0]" and "16×16", for a declared array.
 	Element, Declared string
 	// Dynamic marks extern __shared__ memory. Origin is where the size is set.

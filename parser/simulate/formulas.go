@@ -9,13 +9,15 @@ type formula struct {
 	symbol        int32
 	constant      int64
 	constantFirst bool
+	// depth counts the operators back to the root.
+	depth int
 }
 
 // formulas has those of a run, by the symbol of their result.
 type formulas map[int32]formula
 
-// mostRoot is the largest number that is tried for what a block is computed from.
-const mostRoot = 1 << 14
+// mostRoot is the largest number that is tried for what a block is computed from, through at most longestFormula operators.
+const mostRoot, longestFormula = 1 << 14, 8
 
 // derive gives the result of an operator a symbol, if a formula describes it.
 func (h *host) derive(result value, operator string, a, b value) value {
@@ -24,10 +26,10 @@ func (h *host) derive(result value, operator string, a, b value) value {
 		a, b = b, a
 	}
 	constant, isConstant := b.constant()
-	if a.kind != unknown || a.symbol <= 0 || !isConstant || operations[operator].compares {
+	f.symbol, f.constant, f.depth = a.symbol, constant, h.formulas[a.symbol].depth+1
+	if a.kind != unknown || a.symbol <= 0 || !isConstant || operations[operator].compares || f.depth > longestFormula {
 		return result
 	}
-	f.symbol, f.constant = a.symbol, constant
 	h.symbols++
 	h.formulas[h.symbols] = f
 	result.symbol, result.width = h.symbols, a.width.common(b.width)

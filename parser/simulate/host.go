@@ -59,7 +59,12 @@ func (l *Launch) canRun() bool {
 			return false
 		}
 	}
-	return l.Block.Count() <= MaxThreads && l.DynamicShared <= mostShared
+	return l.allows(l.Block) && l.DynamicShared <= mostShared
+}
+
+func (l *Launch) allows(block Dims) bool {
+	bound, bounded := l.Kernel.File().LaunchBound(l.Kernel, l.Bindings)
+	return block.Count() <= MaxThreads && (!bounded || block.Count() <= bound)
 }
 
 // launchesFrom runs host functions with unknown arguments, except those whose launches an earlier one has come to.

@@ -32,6 +32,8 @@ type memory struct {
 	// size is in bytes, or 0 where it is not known.
 	size      int64
 	mayBeNull bool
+	// isRestricted says that a __restrict__ parameter leads to it.
+	isRestricted bool
 	// sizedBy is the host's value of the size, whose defaults may later be contradicted.
 	sizedBy value
 

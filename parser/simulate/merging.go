@@ -52,6 +52,7 @@ type neighbours struct {
 	mode    Mode
 	active  threads
 	members []neighbour
+	number  int
 }
 
 type neighbour struct {
@@ -77,10 +78,23 @@ func (g *neighbours) distanceTo(at operand) (distance int64, isFixed bool) {
 	return distance, true
 }
 
-// separate closes the groups that the compiler cannot move past an access. Any two pointers to global memory may be the same.
+func (target *memory) mayBeAliased() bool { return target.space == Global && !target.isRestricted }
+
+// executeArm runs one arm of a branch. What begins there is not merged with what follows, unless the compiler knows the condition.
+func (m *machine) executeArm(s *body.Stmt, condition value) {
+	if m.block == nil || condition.fixedBits == allBits {
+		m.execute(s)
+		return
+	}
+	before := m.block.groups
+	m.execute(s)
+	m.block.open = slices.DeleteFunc(m.block.open, func(g *neighbours) bool { return g.number > before })
+}
+
+// separate closes the groups that the compiler cannot move past an access.
 func (b *block) separate(at operand, mode Mode) {
 	b.open = slices.DeleteFunc(b.open, func(g *neighbours) bool {
-		mayAlias := g.first.memory == at.memory || g.first.memory.space == Global && at.memory.space == Global
+		mayAlias := g.first.memory == at.memory || g.first.memory.mayBeAliased() && at.memory.mayBeAliased()
 		if g.mode == mode || !mayAlias {
 			return false
 		}
@@ -106,7 +120,8 @@ func (m *machine) join(at operand, mode Mode) (group *neighbours, distance int64
 			return g, distance
 		}
 	}
-	group = &neighbours{first: at, mode: mode, active: m.active, members: []neighbour{{0, at.fixedBits}}}
+	b.groups++
+	group = &neighbours{number: b.groups, first: at, mode: mode, active: m.active, members: []neighbour{{0, at.fixedBits}}}
 	b.open = append(b.open[max(0, len(b.open)-mostOpenGroups):], group)
 	return group, 0
 }

@@ -28,7 +28,8 @@ type event struct {
 	writers         threads
 	size            int64
 	// isExample says that the address depends on data, as in bins[key], and that one possibility was taken.
-	isExample bool
+	isExample  bool
+	dataTraits traits
 }
 
 // mark is one thread's part in an event.
@@ -78,6 +79,9 @@ func (m *machine) barrier() {
 	// With threads elsewhere, they may meet these at another barrier, and nothing is known of the order.
 	m.block.blind = !m.isConverged()
 	m.block.fenced, m.block.signallers = false, threads{}
+	if m.block.blind {
+		m.forgetShared()
+	}
 }
 
 // fence makes no thread wait, so on its own it orders nothing.
@@ -124,9 +128,16 @@ func (h *history) isUnordered(earlier, now mark) bool {
 	if level := bits.Len16(uint16(earlier.thread ^ now.thread)); level < warpLevels && h.met[now.thread][level] > earlier.event {
 		return false
 	}
-	// Two indices that both come from data may differ by design, as in a scatter.
 	first, second := &h.events[earlier.event], &h.events[now.event]
-	return (!first.isExample || !second.isExample) && canBothRun(first.doubt, second.doubt)
+	if first.isExample || second.isExample {
+		// Two indices that both come from data may differ by design, as in a scatter.
+		address := first.dataTraits | second.dataTraits
+		isKeptOut := first.doubt.keepsOut(int(earlier.thread), address) || second.doubt.keepsOut(int(now.thread), address)
+		if first.isExample && second.isExample || isKeptOut {
+			return false
+		}
+	}
+	return canBothRun(first.doubt, second.doubt)
 }
 
 // conflict returns the access in a word that a new one races with.
@@ -164,8 +175,7 @@ func (h *history) wroteToo(write mark, thread int) bool {
 func (h *history) mayWriteTheSame(a, b mark) bool {
 	first, second := &h.events[a.event], &h.events[b.event]
 	x, y := first.stored, second.stored
-	canCompare := x.kind == y.kind && (x.kind == integer || x.kind == fraction || x.symbol < 0 && x.symbol == y.symbol)
-	if canCompare {
+	if x.isComparableTo(y) {
 		return x.at(int(a.thread)) == y.at(int(b.thread))
 	}
 	return first.expr == second.expr
@@ -197,7 +207,7 @@ func (m *machine) checkRaces(e *sema.Expr, at operand, mode Mode, stored value) 
 		return false
 	}
 	m.spendOnLanes(3)
-	b.events = append(b.events, event{e, m.frame, mode, m.innermostDoubt(), stored, address, m.active, at.shape.size, isExample})
+	b.events = append(b.events, event{e, m.frame, mode, m.innermostDoubt(), stored, address, m.active, at.shape.size, isExample, at.traits})
 	now := mark{event: int32(len(b.events) - 1)}
 	size, limit := min(at.shape.size, widestAccess), int64(mostShared)
 	if target.size > 0 && at.shape.assumed == target.shape.assumed {

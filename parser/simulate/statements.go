@@ -99,19 +99,19 @@ func (m *machine) skip(code syntax.Range) {
 
 func (m *machine) executeIf(s *body.Stmt) {
 	m.discard(s.Init)
+	condition := m.condition(s.Expr)
 	whenTrue := func() {
 		if e := s.Expr; m.host != nil && e.IsOp(sema.BinaryExpr, "==") && e.Operand(0).Is(sema.NameExpr) {
 			if n, constant := e.Operand(1).Value(); constant {
 				defer m.assume(m.evaluate(e.Operand(0)), n)()
 			}
 		}
-		m.execute(s.Body)
+		m.executeArm(s.Body, condition)
 	}
-	condition := m.condition(s.Expr)
 	if m.block != nil && s.Else == nil && m.endsKernel(s) {
 		m.block.leaving.add(new(m.verdictOn(condition).fails))
 	}
-	m.choose(condition, whenTrue, func() { m.execute(s.Else) })
+	m.choose(condition, whenTrue, func() { m.executeArm(s.Else, condition) })
 }
 
 // endsKernel reports whether nothing is left to run after a statement.

@@ -19,6 +19,11 @@ func (v value) trace() int32 {
 	return 0
 }
 
+// isComparableTo reports whether two values are equal in just those threads in which their numbers are.
+func (v value) isComparableTo(other value) bool {
+	return v.kind == other.kind && (v.kind == integer || v.kind == fraction || v.symbol < 0 && v.symbol == other.symbol)
+}
+
 func (v value) tracedTo(source value) value {
 	if source.trace() != 0 {
 		v.symbol, v.number, v.lanes = source.trace(), source.number, source.lanes

@@ -75,7 +75,8 @@ func sourceOfShuffle(name string, thread, amount, width int) int {
 
 // checkDefined reports the shuffle behind an undefined value that is stored.
 func (m *machine) checkDefined(stored value) {
-	if u := stored.undefined.within(m.active); u != nil && len(m.doubts) == 0 {
+	u := stored.undefined.within(m.active)
+	if u != nil && len(m.doubts) == 0 {
 		m.block.masks.add(u.cause.Site[0].Expr, u.cause)
 	}
 }

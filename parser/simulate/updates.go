@@ -31,8 +31,10 @@ func (m *machine) checkUpdate(e *sema.Expr, at operand, bits *value) {
 	if at.kind == integer && at.memory.space == Shared {
 		race.Element = at.memory.describe(at.at(first), at.shape.size)
 	}
+	// "if (below < k && above >= k) result |= digit" is how the one thread that has found something says so.
+	isFinder := at.lanes == nil && m.innermostDoubt().conditions()&varies != 0
 	switch {
-	case bits != nil && (!found || !mayDiffer(*bits, first, second)):
+	case bits != nil && (!found || isFinder || !mayDiffer(*bits, first, second)):
 	case found:
 		race.Earlier, race.Access = Access{m.witness(e, first), Update}, Access{m.witness(e, second), Update}
 		b.races.add(e, race)
@@ -50,7 +52,7 @@ func (m *machine) checkUpdate(e *sema.Expr, at operand, bits *value) {
 }
 
 func mayDiffer(v value, a, b int) bool {
-	if v.kind == integer {
+	if v.isComparableTo(v) {
 		return v.at(a) != v.at(b)
 	}
 	return v.traits&(varies|opaque) == varies

@@ -1,6 +1,8 @@
 package simulate
 
 import (
+	"strings"
+
 	"cudalens/parser/sema"
 	"cudalens/parser/summary"
 )
@@ -12,9 +14,9 @@ type variableIn struct {
 }
 
 type variableFacts struct {
-	shape                     *shape
-	isReference, hidesBarrier bool
-	space                     summary.Flags
+	shape                                   *shape
+	isReference, isRestricted, hidesBarrier bool
+	space                                   summary.Flags
 }
 
 // factsOf describes a variable or parameter, or a function's result.
@@ -30,6 +32,7 @@ func (w *world) factsOf(variable *sema.Entity, bindings *sema.Bindings) variable
 		t = &sema.Type{Kind: sema.Pointer, Elem: t.Elem}
 	}
 	facts.shape, facts.space = w.shapeOf(t.Unref()), variable.Space()
+	facts.isRestricted = variable.Kind == summary.Parameter && strings.Contains(variable.Signature(), "__restrict")
 	facts.hidesBarrier = variable.Kind == summary.Local && w.hidesBarrier(t)
 	w.variables[key] = facts
 	return facts

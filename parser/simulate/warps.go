@@ -81,7 +81,8 @@ func (m *machine) absentLanes(mask value, excused threads) (thread int, absent u
 }
 
 func (m *machine) checkMask(e *sema.Expr, mask value, excused threads) {
-	if fault := m.maskFault(e, mask, excused); fault != nil {
+	fault := m.maskFault(e, mask, excused)
+	if fault != nil {
 		m.block.masks.add(e, fault)
 	}
 }
