@@ -88,7 +88,9 @@ func (p *pass) isOfOneWord(transfer flow.Transfer) bool {
 		return known && n == pointerSize
 	}
 	return slices.ContainsFunc(p.facts.Allocations, func(memory *flow.Allocation) bool {
-		isOperand := func(t flow.Transfer) bool { return t.Node == transfer.Node && t.Pointer.Memory == memory }
+		isOperand := func(t flow.Transfer) bool {
+			return !t.Allocates && t.Node == transfer.Node && t.Pointer.Memory == memory
+		}
 		isLarger := func(size flow.Size) bool { return !isWord(size.Value.Amount) }
 		return isWord(memory.Bytes) && !slices.ContainsFunc(memory.Sizes, isLarger) &&
 			(memory.Node == transfer.Node || slices.ContainsFunc(p.facts.Transfers, isOperand))

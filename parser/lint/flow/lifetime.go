@@ -62,6 +62,12 @@ func (m *machine) repeat(loop *body.Stmt, start state) {
 	m.repeating = true
 	if m.mayRepeat(loop, start) {
 		m.forgetChanged(loop.Expr.All(), loop.Step.All(), loop.Body.Exprs())
+		// Each round has its own p in for (float *p : all), and in while (float *p = next()).
+		for node := range loop.Expr.All() {
+			if node.Is(sema.VariableExpr) {
+				delete(m.state, node.Target())
+			}
+		}
 		m.execute(loop.Body)
 	}
 	m.repeating = false
