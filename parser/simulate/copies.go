@@ -7,7 +7,7 @@ var byteShape = &shape{
 }
 
 // callCopy runs the library's functions that move memory in a kernel, and reports whether it knows the call.
-func (m *machine) callCopy(e *sema.Expr, name string, arguments []argument) (value, bool) {
+func (m *machine) callCopy(name string, arguments []argument) (value, bool) {
 	switch {
 	case name == "swap" && len(arguments) == 2 && isScalarPlace(arguments[0].operand) && isScalarPlace(arguments[1].operand):
 		values := m.valuesOf(arguments)

@@ -117,7 +117,7 @@ func (m *machine) callIntrinsic(e *sema.Expr, name string, arguments []argument)
 		m.syncLanes(number(math.MaxUint32, unsigned))
 		return mystery, true
 	case name == "swap" || name == "memcpy" || name == "memset":
-		return m.callCopy(e, name, arguments)
+		return m.callCopy(name, arguments)
 	}
 	return m.callGroupFunction(e, name, arguments)
 }

@@ -1,6 +1,9 @@
 package simulate
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // A mask may name lanes that have nothing left to do, but a shuffle that reads one of them gives an undefined value. That is harmless in
 // a sum of which only lane 0 is kept, so it is reported only once such a value is stored.
@@ -37,7 +40,7 @@ func (u *undefined) with(other *undefined) *undefined {
 
 // shuffled returns where the result of a shuffle is undefined. fault is nil unless its mask names lanes that have left.
 func (m *machine) shuffled(name string, arguments []value, fault *MaskFault) *undefined {
-	v, sides := arguments[1], append(arguments[2:], number(WarpSize, plainInt))
+	v, sides := arguments[1], slices.Concat(arguments[2:], []value{number(WarpSize, plainInt)})
 	if fault == nil && v.undefined == nil || len(sides) < 2 || !sides[0].isNumber() || !sides[1].isNumber() {
 		return nil
 	}
