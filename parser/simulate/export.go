@@ -12,6 +12,10 @@ import (
 // export copies a host value for a kernel, and writes what tells it from others to key.
 func (m *machine) export(launch *Launch, v value, key *strings.Builder) value {
 	v = m.current(v)
+	// Left unknown, a count of multiprocessors that may be stale does not put the launch's other sizes in doubt.
+	if v.isNumber() && v.defaults&gpuChoice != 0 && v.traits&guessed != 0 {
+		v = value{kind: unknown, width: v.width}
+	}
 	launch.Guessed = launch.Guessed || v.traits&guessed != 0 && v.kind != unknown
 	launch.CountsMultiprocessors = launch.CountsMultiprocessors || v.defaults&gpuChoice != 0 && v.isNumber()
 	exportPart := func(part value) value { return m.export(launch, part, key) }
