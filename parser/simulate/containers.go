@@ -3,6 +3,7 @@ package simulate
 import (
 	"slices"
 
+	"cudalens/parser/builtins"
 	"cudalens/parser/sema"
 )
 
@@ -14,8 +15,6 @@ const lengthField, pointerField = "length", "pointer"
 var (
 	vectors       = []string{"std::vector", "thrust::host_vector", "thrust::device_vector", "thrust::universal_vector"}
 	smartPointers = []string{"std::unique_ptr", "std::shared_ptr", "thrust::device_ptr"}
-	// lengthKeepers are the methods of a vector that leave its length alone.
-	lengthKeepers = []string{"data", "size", "empty", "begin", "end", "cbegin", "cend", "at", "front", "back"}
 	lengthShape   = &shape{
 		Type: &sema.Type{Kind: sema.Builtin, Name: "unsigned long"}, class: integerClass, width: width{64, true}, size: 8, element: noShape,
 	}
@@ -45,7 +44,7 @@ func holderOf(t *sema.Type) holder {
 
 // staysWithinVector recognises "v[i]", "v.size()" and their kin, none of which changes what is followed of v.
 func (w *world) staysWithinVector(access *sema.Expr) bool {
-	isKeeper := access.Is(sema.SubscriptExpr) || access.IsOp(sema.MemberExpr, ".") && slices.Contains(lengthKeepers, access.Name().String())
+	isKeeper := access.Is(sema.SubscriptExpr) || access.IsOp(sema.MemberExpr, ".") && builtins.KeepsLength(access.Name().String())
 	return isKeeper && w.shapeOf(access.Operand(0).Type()).holder == vector
 }
 
@@ -96,7 +95,7 @@ func (m *machine) callHolder(e *sema.Expr, receiver operand, arguments []argumen
 		m.store(nil, receiver, m.constructHolder(e, receiver.shape, arguments))
 		return mystery, true
 	}
-	return mystery, slices.Contains(lengthKeepers, name)
+	return mystery, builtins.KeepsLength(name)
 }
 
 // dataOf returns a device_ptr to a vector's elements. Those of any other vector are not followed.

@@ -1,9 +1,9 @@
 package flow
 
 import (
-	"slices"
 	"strings"
 
+	"cudalens/parser/builtins"
 	"cudalens/parser/sema"
 )
 
@@ -30,9 +30,6 @@ func (m *machine) newContainer(node *sema.Expr, space Space, arguments []Argumen
 	return Value{Memory: memory}
 }
 
-// lengthKeepers are the methods of a container that leave its length alone.
-var lengthKeepers = []string{"data", "size", "empty", "begin", "end", "cbegin", "cend", "at", "front", "back"}
-
 // keepsItsLength reports whether the container that is declared here is only ever indexed, or asked for such as its data.
 func (m *machine) keepsItsLength(declared *sema.Expr) bool {
 	if !declared.Is(sema.VariableExpr) {
@@ -43,7 +40,7 @@ func (m *machine) keepsItsLength(declared *sema.Expr) bool {
 			continue
 		}
 		isIndexed := use.Parent.Is(sema.SubscriptExpr)
-		isAsked := use.Parent.Is(sema.MemberExpr) && slices.Contains(lengthKeepers, use.Parent.Name().String())
+		isAsked := use.Parent.Is(sema.MemberExpr) && builtins.KeepsLength(use.Parent.Name().String())
 		if !isIndexed && !isAsked {
 			return false
 		}
