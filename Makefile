@@ -56,11 +56,12 @@ gpu-tests: bin/cudalens-static
 		go test -c $(STATIC) -o "bin/gpu-tests/$$package/test" "$$package" || exit; \
 	done
 
+# With many debuggers on one GPU, cuda-gdb stalls now and then.
 test-gpu: $(if $(shell command -v go),gpu-tests)
 	@test -d bin/gpu-tests || { echo "Run make gpu-tests where Go is installed, and copy bin/ here." >&2; exit 2; }
 	@export CUDALENS_GPU=1 CUDALENS_BINARY="$(CURDIR)/bin/cudalens-static"; status=0; \
 	for package in $$(cd bin/gpu-tests && find . -name test -printf '%h\n' | sort); do \
-		(cd "$$package" && "$(CURDIR)/bin/gpu-tests/$$package/test" -test.v -test.run '^TestGPU|OnGPU$$' $(TESTFLAGS)) || status=1; \
+		(cd "$$package" && "$(CURDIR)/bin/gpu-tests/$$package/test" -test.v -test.parallel 3 -test.run '^TestGPU|OnGPU$$' $(TESTFLAGS)) || status=1; \
 	done; exit $$status
 
 clean:

@@ -3,6 +3,7 @@ package dap
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -91,6 +92,17 @@ func (t *breakpointTable) judgeHit(stop debugger.Stop) (body godap.StoppedEventB
 	// Only the debugger's death can fail this, and that is reported anyway.
 	_ = t.changeBreakpoints(t.background, spent, nil)
 	return body, show || !ours
+}
+
+// stoppingAt returns the ids of the breakpoints at a frame's instruction. It tests no condition, and counts no hit.
+func (t *breakpointTable) stoppingAt(frame debugger.Frame) (ids []int) {
+	isHere := func(location debugger.Location) bool { return location.Enabled && location.Address == frame.Address }
+	for _, b := range t.all {
+		if b.id != 0 && b.logMessage == "" && slices.ContainsFunc(b.inserted.Locations, isHere) {
+			ids = append(ids, b.id)
+		}
+	}
+	return ids
 }
 
 func (b *breakpoint) stopReason() string {

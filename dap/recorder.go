@@ -71,10 +71,17 @@ func (c *recorder) start(job *debugger.Job, at debugger.Frame) error {
 // and with it the breakpoints in its kernels.
 func (c *recorder) guard(job *debugger.Job) {
 	for _, function := range []string{"pthread_once", "pthread_getspecific", "pthread_mutex_lock", "pthread_rwlock_rdlock"} {
-		if set, err := job.Insert(debugger.Spot{Function: function}, fmt.Sprint("$_thread == ", c.thread)); err == nil {
+		set, err := job.Insert(debugger.Spot{Function: function}, "")
+		if err == nil {
 			c.guards = append(c.guards, set.Number)
 		}
 	}
+}
+
+// dropGuard gives up one that another thread has hit, as the driver's do. Stepping that thread over it would switch the recording to it.
+func (c *recorder) dropGuard(job *debugger.Job, guard int) error {
+	c.guards = slices.DeleteFunc(c.guards, func(number int) bool { return number == guard })
+	return job.Delete(guard)
 }
 
 func (c *recorder) stop(job *debugger.Job) error {
@@ -99,6 +106,8 @@ func (c *recorder) claims(stop debugger.Stop) (claimed bool) {
 	resumes := stop.Reason == debugger.BreakpointHit && stop.Breakpoint == c.resumeAt && c.resumeAt != 0
 	var work func(*debugger.Job) error
 	place := stop.Place()
+	isGuard := stop.Reason == debugger.BreakpointHit && slices.Contains(c.guards, stop.Breakpoint)
+	inOtherThread := place.HostThread != c.thread
 	switch {
 	case resumes:
 		work = func(job *debugger.Job) error { return c.start(job, stop.Frame) }
@@ -109,9 +118,15 @@ func (c *recorder) claims(stop debugger.Stop) (claimed bool) {
 		c.gap = "a stop in a kernel"
 		_ = c.debugger.Do(c.background, c.stop)
 		return false
+	case isGuard && inOtherThread:
+		work = func(job *debugger.Job) error { return c.dropGuard(job, stop.Breakpoint) }
+	case stop.Reason == debugger.BreakpointHit && inOtherThread:
+		c.gap = "the way to a stop in another thread"
+		_ = c.debugger.Do(c.background, c.stop)
+		return false
 	case failed:
 		work = func(job *debugger.Job) error { return c.skipCall(job, nil) }
-	case stop.Reason == debugger.BreakpointHit && slices.Contains(c.guards, stop.Breakpoint):
+	case isGuard:
 		work = func(job *debugger.Job) error { return c.skipCall(job, isCUDA) }
 	case stop.Reason == debugger.Interrupted:
 		c.checks++

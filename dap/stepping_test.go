@@ -141,6 +141,41 @@ int main() {
 	expectValue(t, c, c.Step("stepBack"), "n", "1")
 }
 
+func TestOtherThreadsStayOutOfTheRecording(t *testing.T) {
+	dir := tooltest.Project(t, map[string]string{"main.cu": `#include <pthread.h>
+#include <unistd.h>
+__global__ void unused() {}
+pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+volatile bool finished;
+void *poll(void *) {
+  while (!finished) pthread_mutex_lock(&lock), pthread_mutex_unlock(&lock), usleep(100);
+  int late = 1; // @other
+  return 0;
+}
+int main() {
+  pthread_t thread;
+  pthread_create(&thread, 0, poll, 0);
+  int n = 1;
+  n += 1; // @first
+  for (int i = 0; i < 300; i++) n += 1;
+  finished = true; // @last
+  return pthread_join(thread, 0);
+}`})
+	tooltest.Run(t, dir, "nvcc", "-g", "main.cu")
+	file := fixture(dir + "/main.cu")
+	c := daptest.Start(t)
+	c.Launch(settings{"program": dir + "/a.out", "deviceDebug": "off"})
+	c.Break(file.path(), file.at(t, "first"), file.at(t, "last"), file.at(t, "other"))
+	c.Run()
+	c.Stopped()
+	c.Do("evaluate", settings{"expression": "record on", "context": "repl"})
+	expectValue(t, c, c.Step("continue"), "n", "302")
+	expectValue(t, c, c.Step("reverseContinue"), "n", "1")
+	expectValue(t, c, c.Step("continue"), "n", "302")
+	file.expectAt(t, c.Step("continue"), "breakpoint", "other")
+	expectWords(t, c.Output("console"), "The history now begins at main.cu:8")
+}
+
 func TestALongRecordedRunSaysHowToSpeedItUp(t *testing.T) {
 	t.Parallel()
 	_, program := hostProgram(t, "int main() {\n  for (volatile int i = 0; i < 50000000; i = i + 1) {}\n}\n")
@@ -224,6 +259,35 @@ func TestRecordingSurvivesTheDriverOnGPU(t *testing.T) {
 	c.Step("next")
 	heavyCu.expectAt(t, c.Step("continue"), "breakpoint", "start")
 	heavyCu.expectAt(t, c.Step("continue"), "breakpoint", "done")
+}
+
+// The loop lasts long enough under a recording for the driver's own threads to wake.
+func TestALongRecordingSurvivesTheDriversThreadsOnGPU(t *testing.T) {
+	tooltest.NeedGPU(t)
+	t.Parallel()
+	dir := tooltest.Project(t, map[string]string{"main.cu": `__global__ void keep(int *out, int n) {
+  *out = n; // @kernel
+}
+int main() {
+  int *out, n = 1;
+  cudaMalloc(&out, sizeof n);
+  n += 1;
+  for (int i = 0; i < 10000; i++) n += 1;
+  keep<<<1, 1>>>(out, n); // @launch
+  return cudaDeviceSynchronize();
+}`})
+	tooltest.Run(t, dir, "nvcc", "-g", "-G", "-arch=native", "main.cu")
+	file := fixture(dir + "/main.cu")
+	c := daptest.Start(t)
+	c.Launch(settings{"program": dir + "/a.out", "record": true})
+	c.Break(file.path(), file.at(t, "launch"), file.at(t, "kernel"))
+	c.Run()
+	expectValue(t, c, c.Stopped(), "n", "10002")
+	expectValue(t, c, c.Step("reverseContinue"), "n", "1")
+	file.expectAt(t, c.Step("continue"), "breakpoint", "launch")
+	stop := c.Step("continue")
+	file.expectAt(t, stop, "breakpoint", "kernel")
+	expectValue(t, c, stop, "n", "10002")
 }
 
 func TestTheProjectsOwnSourcesAreSteppedIntoWhateverTheirNames(t *testing.T) {

@@ -74,8 +74,12 @@ func (r *runControl) judge(stop debugger.Stop) (body godap.StoppedEventBody, sho
 	case debugger.Stepped:
 		return godap.StoppedEventBody{Reason: "step"}, r.step.endsAt(stop)
 	case debugger.HistoryEnded:
-		// Going forward, the program simply runs on from the end of its recording.
+		// Going forward, the program simply runs on from the end of its recording, unless a breakpoint is there.
 		if r.step == nil || !r.step.motion.Backwards() {
+			hit := r.breakpoints.stoppingAt(stop.Frame)
+			if len(hit) > 0 {
+				return godap.StoppedEventBody{Reason: "breakpoint", HitBreakpointIds: hit}, true
+			}
 			return godap.StoppedEventBody{Reason: "step"}, !r.requested
 		}
 		r.editor.say("The history begins here.")

@@ -19,11 +19,24 @@ func (m Motion) Backwards() bool { return strings.HasPrefix(m.console, "reverse-
 
 // StartRecording logs each host instruction from here on. The debugger keeps the latest 200,000.
 func (j *Job) StartRecording() error {
-	return j.Require("-gdb-set record full stop-at-limit off", mi.ConsoleCommand("record full"))
+	err := j.Require("-gdb-set record full stop-at-limit off", mi.ConsoleCommand("record full"))
+	if err == nil {
+		j.d.setRecorded(j.place.HostThread)
+	}
+	return err
 }
 
 // StopRecording drops the log. While Replaying, that would make the past the present.
-func (j *Job) StopRecording() error { return j.Require(mi.ConsoleCommand("record stop")) }
+func (j *Job) StopRecording() error {
+	j.d.setRecorded(0)
+	return j.Require(mi.ConsoleCommand("record stop"))
+}
+
+func (d *Debugger) setRecorded(thread int) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.recorded = thread
+}
 
 // Replaying reports whether the program is somewhere in its recorded past.
 func (j *Job) Replaying() bool {

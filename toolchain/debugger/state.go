@@ -34,6 +34,8 @@ type runState struct {
 	stop    Stop
 	// origin is where the latest stop happened, wherever the user has moved the focus since.
 	origin Place
+	// recorded is the host thread whose instructions are being logged, or 0.
+	recorded int
 	// group is the process group of a program that was started on this machine.
 	pid, group int
 	core       bool

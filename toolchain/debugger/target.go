@@ -120,6 +120,10 @@ func (j *Job) Resume(motion Motion) error {
 		// The debugger steps the thread in focus off its breakpoint, so that must be the one that hit it.
 		j.d.mu.Lock()
 		origin := j.d.origin
+		if j.d.recorded != 0 && !origin.OnGPU() {
+			// It also records the thread in focus, and would log another's instructions as this one's.
+			origin.HostThread = j.d.recorded
+		}
 		j.d.mu.Unlock()
 		if _, err := j.d.Stopped(); err != nil {
 			return err
