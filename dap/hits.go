@@ -94,11 +94,12 @@ func (t *breakpointTable) judgeHit(stop debugger.Stop) (body godap.StoppedEventB
 	return body, show || !ours
 }
 
-// stoppingAt returns the ids of the breakpoints at a frame's instruction. It tests no condition, and counts no hit.
+// stoppingAt returns the ids of the breakpoints at a frame's instruction. It leaves out those with a condition.
 func (t *breakpointTable) stoppingAt(frame debugger.Frame) (ids []int) {
 	isHere := func(location debugger.Location) bool { return location.Enabled && location.Address == frame.Address }
 	for _, b := range t.all {
-		if b.id != 0 && b.logMessage == "" && slices.ContainsFunc(b.inserted.Locations, isHere) {
+		alwaysStops := b.id != 0 && b.condition == "" && b.hitCondition == "" && b.logMessage == ""
+		if alwaysStops && slices.ContainsFunc(b.inserted.Locations, isHere) {
 			ids = append(ids, b.id)
 		}
 	}

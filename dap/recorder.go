@@ -3,6 +3,7 @@ package dap
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -24,9 +25,9 @@ type recorder struct {
 	*debuggee
 	// wanted is the user's wish, and active says that the debugger is recording now.
 	wanted, active bool
-	// thread is the host thread that is recorded, and guards the hidden breakpoints that catch it entering CUDA.
+	// thread is the host thread that is recorded, and guards the hidden breakpoints that catch it entering CUDA, with their functions.
 	thread int
-	guards []int
+	guards map[int]string
 	// resumeAt is a hidden breakpoint at which recording starts, or 0.
 	resumeAt int
 	// begins is where the recording starts, and gap the call that ended the one before. Both are told at the next stop.
@@ -50,9 +51,9 @@ func (c *recorder) install(job *debugger.Job) error {
 // start records from the job's thread on.
 func (c *recorder) start(job *debugger.Job, at debugger.Frame) error {
 	c.forgetResumption(job)
-	c.thread = job.Place().HostThread
+	c.thread, c.guards = job.Place().HostThread, map[int]string{}
 	err := job.StartRecording()
-	if err == nil && !c.program.HostOnly() {
+	if err == nil {
 		c.guard(job)
 	}
 	c.active, c.untold = err == nil, err == nil
@@ -67,26 +68,34 @@ func (c *recorder) start(job *debugger.Job, at debugger.Frame) error {
 	return nil
 }
 
-// guard catches a call into CUDA at its first lock or thread-local. Under a recording cuda-gdb misses the loading of a module,
-// and with it the breakpoints in its kernels.
+// guarded are a call into CUDA's first lock or thread-local and, since other threads may cost us those, the launches themselves.
+var guarded = []string{
+	"pthread_once", "pthread_getspecific", "pthread_mutex_lock", "pthread_rwlock_rdlock", "cudaLaunchKernel", "__cudaLaunchKernel", "cuLaunchKernel",
+}
+
+// guard sets the guards that are missing. Under a recording cuda-gdb misses the loading of a module, and with it the breakpoints in its kernels.
 func (c *recorder) guard(job *debugger.Job) {
-	for _, function := range []string{"pthread_once", "pthread_getspecific", "pthread_mutex_lock", "pthread_rwlock_rdlock"} {
+	present := slices.Collect(maps.Values(c.guards))
+	for _, function := range guarded {
+		if c.program.HostOnly() || slices.Contains(present, function) {
+			continue
+		}
 		set, err := job.Insert(debugger.Spot{Function: function}, "")
 		if err == nil {
-			c.guards = append(c.guards, set.Number)
+			c.guards[set.Number] = function
 		}
 	}
 }
 
-// dropGuard gives up one that another thread has hit, as the driver's do. Stepping that thread over it would switch the recording to it.
+// dropGuard gives up, until the next stop, one that another thread has hit. Stepping that thread over it would switch the recording to it.
 func (c *recorder) dropGuard(job *debugger.Job, guard int) error {
-	c.guards = slices.DeleteFunc(c.guards, func(number int) bool { return number == guard })
+	delete(c.guards, guard)
 	return job.Delete(guard)
 }
 
 func (c *recorder) stop(job *debugger.Job) error {
 	err := job.StopRecording()
-	for _, guard := range c.guards {
+	for guard := range c.guards {
 		_ = job.Delete(guard)
 	}
 	c.active, c.guards = false, nil
@@ -106,7 +115,7 @@ func (c *recorder) claims(stop debugger.Stop) (claimed bool) {
 	resumes := stop.Reason == debugger.BreakpointHit && stop.Breakpoint == c.resumeAt && c.resumeAt != 0
 	var work func(*debugger.Job) error
 	place := stop.Place()
-	isGuard := stop.Reason == debugger.BreakpointHit && slices.Contains(c.guards, stop.Breakpoint)
+	isGuard := stop.Reason == debugger.BreakpointHit && c.guards[stop.Breakpoint] != ""
 	inOtherThread := place.HostThread != c.thread
 	switch {
 	case resumes:
@@ -179,6 +188,12 @@ func (c *recorder) onShownStop(stop debugger.Stop) {
 	if !c.wanted || stop.Focus != nil {
 		return
 	}
+	if c.active {
+		_ = c.debugger.Do(c.background, func(job *debugger.Job) error {
+			c.guard(job)
+			return nil
+		})
+	}
 	if !c.active && c.isUsers(stop.Frame) {
 		err := c.debugger.At(c.background, stop.Place(), func(job *debugger.Job) error { return c.start(job, stop.Frame) })
 		if err != nil {
@@ -194,6 +209,20 @@ func (c *recorder) onShownStop(stop debugger.Stop) {
 	}
 	c.untold, c.gap = c.untold && !c.active, ""
 }
+
+// beforeStep ends the recording if the job's thread, which is about to step, is another.
+func (c *recorder) beforeStep(job *debugger.Job) error {
+	if !c.active || job.Place().HostThread == c.thread {
+		return nil
+	}
+	if job.Replaying() {
+		return errInThePast
+	}
+	c.gap = "a step in another thread"
+	return c.stop(job)
+}
+
+var errInThePast = errors.New("the program is in its past; continue to the present first")
 
 // turn serves the console's "record on" and "record off".
 func (c *recorder) turn(on bool) (string, error) {
@@ -212,7 +241,7 @@ func (c *recorder) turn(on bool) (string, error) {
 		case on && !c.active:
 			return c.start(job, stop.Frame)
 		case !on && c.active && job.Replaying():
-			return errors.New("the program is in its past; continue to the present first")
+			return errInThePast
 		case !on && c.active:
 			return c.stop(job)
 		case !on:

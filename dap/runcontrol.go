@@ -125,6 +125,8 @@ func (r *runControl) backer(byLine, byInstruction debugger.Motion) func(context.
 		if err := cmp.Or(err, r.recorder.whyNotBack()); err != nil {
 			return none{}, err
 		}
+		// Whichever thread is selected, the past is that of the recorded one.
+		place = debugger.Place{Stop: place.Stop, HostThread: r.recorder.thread}
 		return none{}, r.debugger.At(ctx, place, func(job *debugger.Job) error {
 			r.step = &step{motion: byLine, place: place}
 			if arguments.Granularity == "instruction" {

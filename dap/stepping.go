@@ -49,6 +49,10 @@ func (r *runControl) stepper(byLine, byInstruction debugger.Motion) func(context
 			next.motion = byInstruction
 		}
 		return none{}, r.debugger.At(ctx, place, func(job *debugger.Job) error {
+			err := r.recorder.beforeStep(job)
+			if err != nil {
+				return err
+			}
 			next.from, next.depth = job.Position()
 			if next.motion == debugger.StepOut && next.depth == 1 {
 				// A kernel and main have no caller to return to.

@@ -170,6 +170,7 @@ int main() {
 	c.Stopped()
 	c.Do("evaluate", settings{"expression": "record on", "context": "repl"})
 	expectValue(t, c, c.Step("continue"), "n", "302")
+	c.Thread++ // The past is the recorded thread's, whichever is selected.
 	expectValue(t, c, c.Step("reverseContinue"), "n", "1")
 	expectValue(t, c, c.Step("continue"), "n", "302")
 	file.expectAt(t, c.Step("continue"), "breakpoint", "other")

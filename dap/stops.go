@@ -110,7 +110,14 @@ func (r *runControl) goOn(stop debugger.Stop) (resumed bool, err error) {
 		case r.recorder.resumeAt != 0 && !r.step.place.OnGPU():
 			// The step goes on from where the recording does.
 		case r.step.motion.Backwards():
-			motion, arrived = r.step.motion, r.step.motion != debugger.BackToStop
+			// A stop that another thread had pending comes before the step has moved.
+			isOwn := stop.Place().HostThread == r.step.place.HostThread
+			motion, arrived = r.step.motion, isOwn && r.step.motion != debugger.BackToStop
+			r.step.place.Stop = stop.Number
+			err := job.Select(r.step.place)
+			if err != nil {
+				return err
+			}
 		default:
 			motion, arrived = r.step.remainder(job, stop)
 		}
