@@ -30,7 +30,8 @@ func otherMentions(kernel *sema.Entity, tokens *syntax.Source) (mentions []synta
 
 // isOtherSetting recognises a kernel's name before a setting that allows it no more memory, as in cudaFuncSetCacheConfig(k, cudaFuncCache…).
 func isOtherSetting(mention syntax.Range) bool {
-	if mention.Source.At(mention.End) != ',' {
+	callee := mention.Source.At(mention.Start - 2).String()
+	if mention.Source.At(mention.End) != ',' || !strings.HasPrefix(callee, "cudaFuncSet") {
 		return false
 	}
 	setting := mention.Source.At(mention.End + 1).String()
@@ -50,7 +51,8 @@ func isOtherInstance(a, b syntax.Range) bool {
 	for i := 1; i < len(ours)-1; i++ {
 		standsAlone := (ours[i-1].Sym == '<' || ours[i-1].Sym == ',') && (ours[i+1].Sym == '>' || ours[i+1].Sym == ',')
 		arePlain := plainArgument.MatchString(ours[i].Sym.String()) && plainArgument.MatchString(theirs[i].Sym.String())
-		if ours[i].Sym == '(' || !isSame(ours[i], theirs[i]) && (!standsAlone || !arePlain) {
+		isNested := ours[i].Sym == '(' || i > 1 && ours[i].Sym == '<'
+		if isNested || !isSame(ours[i], theirs[i]) && (!standsAlone || !arePlain) {
 			return false
 		}
 	}

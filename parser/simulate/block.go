@@ -54,6 +54,8 @@ type block struct {
 
 	// unfit says that the kernel overran its own arrays or failed an assertion, so it is not written for this block.
 	unfit bool
+	// refusesExample says that an assertion may fail for the input that examples come from.
+	refusesExample bool
 	// ordersBlocks says that something has run which may make blocks take turns.
 	ordersBlocks                                 bool
 	usesThreads, usesRows, metUnknown, usesGuess bool

@@ -22,7 +22,7 @@ type doubt struct {
 	condition traits
 	// lasting are the jumps whose target ends the doubt; an arm has none.
 	lasting jumps
-	// notInExample are the threads that do not come here with the input that examples come from.
+	// notInExample are the threads that may not come here with the input that examples come from.
 	notInExample threads
 	// saved holds what the cells that are older than the doubt held before it.
 	saved  map[cell]value
@@ -50,7 +50,11 @@ func (m *machine) innermostDoubt() *doubt {
 }
 
 func (m *machine) openDoubt(condition traits, lasting jumps) {
-	m.doubts = append(m.doubts, &doubt{outer: m.innermostDoubt(), condition: condition, lasting: lasting, newest: m.memories})
+	d := &doubt{outer: m.innermostDoubt(), condition: condition, lasting: lasting, newest: m.memories}
+	if condition&fromData != 0 {
+		d.notInExample = firstThreads(m.size)
+	}
+	m.doubts = append(m.doubts, d)
 }
 
 // undo ends the innermost doubt as if its code had not run, and returns what that code stored.
@@ -154,11 +158,11 @@ type outcome struct {
 func (o *outcome) isFatal() bool { return o.active.isEmpty() && o.jumps == 0 }
 
 // try runs an arm and then takes back its stores.
-func (m *machine) try(condition traits, notInExample threads, arm func()) (o outcome) {
+func (m *machine) try(condition traits, inExample threads, arm func()) (o outcome) {
 	entry, outerJumps, depth := m.active, m.jumps, len(m.doubts)
 	m.jumps = 0
 	m.openDoubt(condition, 0)
-	m.innermostDoubt().notInExample = notInExample
+	m.innermostDoubt().notInExample.remove(&inExample)
 	arm()
 	o.conditions = condition | m.settle(depth+1)
 	o.stored, o.active, o.jumps = m.undo(), m.active, m.jumps
@@ -219,14 +223,16 @@ func (m *machine) chooseBoth(condition value, whenTrue, whenFalse func()) {
 		return
 	}
 	m.active = mayHold
-	a := m.try(known.open, known.exampleFails, whenTrue)
+	a := m.try(known.open, known.exampleHolds, whenTrue)
 	m.active = mayFail
-	b := m.try(known.open, known.exampleHolds, whenFalse)
+	b := m.try(known.open, known.exampleFails, whenFalse)
 	switch {
 	case a.isFatal():
 		m.merge(b.stored, b.stored, condition.traits)
+		m.require(known.open, known.exampleFails)
 	case b.isFatal():
 		m.merge(a.stored, a.stored, condition.traits)
+		m.require(known.open, known.exampleHolds)
 	case b.active.isEmpty():
 		m.merge(b.stored, a.stored, condition.traits)
 	default:
@@ -237,11 +243,21 @@ func (m *machine) chooseBoth(condition value, whenTrue, whenFalse func()) {
 	if jumped := a.jumps | b.jumps; jumped != 0 {
 		m.jumps |= jumped
 		m.openDoubt(condition.traits|a.conditions|b.conditions, jumped)
-		if a.active.isEmpty() {
-			m.innermostDoubt().notInExample = known.exampleHolds
-		} else if b.active.isEmpty() {
-			m.innermostDoubt().notInExample = known.exampleFails
+		if a.jumps == 0 {
+			m.innermostDoubt().notInExample.remove(&known.exampleHolds)
 		}
+		if b.jumps == 0 {
+			m.innermostDoubt().notInExample.remove(&known.exampleFails)
+		}
+	}
+}
+
+// require notes an assertion on data. Unless all threads pass it in the example, that is no input for this kernel.
+func (m *machine) require(condition traits, passing threads) {
+	failing := m.active
+	failing.remove(&passing)
+	if m.block != nil && condition&fromData != 0 && !failing.isEmpty() {
+		m.block.refusesExample = true
 	}
 }
 
@@ -254,7 +270,7 @@ func canBothRun(a, b *doubt) bool {
 	return a.liesWithin(b) && a.conditions()&opaque == 0 && b.conditions()&varies == 0
 }
 
-// keepsOut reports whether a condition is false in a thread for the input that the example of an address comes from.
+// keepsOut reports whether a condition may be false in a thread for the input that the example of an address comes from.
 // A place in a queue does not depend on the data that is tested, as in "if (x > 0) kept[atomicAdd(&count, 1)] = x".
 func (d *doubt) keepsOut(thread int, address traits) bool {
 	for ; d != nil; d = d.outer {

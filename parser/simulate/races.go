@@ -203,7 +203,7 @@ func (m *machine) checkRaces(e *sema.Expr, at operand, mode Mode, stored value) 
 	b.sharedSites[e] = true
 	isExample := at.example != nil
 	address, isKnown := at.exemplified()
-	if b.blind || b.first != nil || !isKnown || address.traits&guessed != 0 {
+	if b.blind || b.first != nil || !isKnown || isExample && b.refusesExample || address.traits&guessed != 0 {
 		return false
 	}
 	m.spendOnLanes(3)

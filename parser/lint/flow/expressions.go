@@ -181,6 +181,9 @@ func (m *machine) evaluateAssignment(node *sema.Expr) Value {
 	p := m.placeOf(target)
 	if p == nil {
 		m.escape(value)
+		if kind := target.Type().Kind; kind == sema.Pointer || kind == sema.ClassType {
+			m.forgetOutside()
+		}
 		return Value{}
 	}
 	value = convert(value, target.Type())

@@ -111,6 +111,9 @@ func (m *machine) callMethod(call *sema.Expr, name string, t *sema.Type, object 
 }
 
 func (m *machine) evaluateNew(node *sema.Expr) Value {
+	if node.Op == "new()" {
+		m.forgetOutside() // As in "new (model) Model".
+	}
 	t, length := node.Type(), Value{}
 	for _, written := range node.Config {
 		length = m.evaluate(written)
@@ -141,6 +144,9 @@ func (m *machine) allocateOnHost(node *sema.Expr, size Amount) Value {
 
 func (m *machine) allocateThrough(call *sema.Expr, pointer Argument, space Space, size Argument, sized bool) {
 	memory := m.allocate(call, space)
+	if pointer.target == nil {
+		m.forgetOutside()
+	}
 	m.store(pointer.target, Value{Memory: memory})
 	if sized {
 		memory.Bytes = size.Amount

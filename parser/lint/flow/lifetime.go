@@ -79,7 +79,7 @@ func (m *machine) repeat(loop *body.Stmt, start state) {
 // A loop whose body changes its condition, as with done = true, could end at any time.
 func (m *machine) mayRepeat(loop *body.Stmt, start state) bool {
 	if loop.Is(body.RangeFor) {
-		return true
+		return !slices.ContainsFunc(slices.Collect(loop.Expr.All()), isListOfOne)
 	}
 	end, decides := m.state, false
 	m.state = start
@@ -94,6 +94,8 @@ func (m *machine) mayRepeat(loop *body.Stmt, start state) bool {
 	m.state = end
 	return !decides && !ends
 }
+
+func isListOfOne(node *sema.Expr) bool { return node.Is(sema.ListExpr) && len(node.Operands) == 1 }
 
 func (m *machine) optIn(kernel, attribute *sema.Expr, bytes Amount) {
 	if kernel.Uncast().IsOp(sema.UnaryExpr, "&") {

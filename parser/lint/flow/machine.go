@@ -88,8 +88,9 @@ type machine struct {
 
 	steps, nesting, symbols int
 	// releases counts the calls of cudaFree so far. repeating says that a loop's second round is being run.
-	releases  int
-	repeating bool
+	releases       int
+	repeating      bool
+	unplacedStores int
 }
 
 func (m *machine) runAlone(function *sema.Entity) {
@@ -117,6 +118,14 @@ func (m *machine) outsideArguments(function *sema.Entity) []Argument {
 		}
 	}
 	return arguments
+}
+
+// forgetOutside notes a store to a place that is not known, such as models[i].weights, which may be a field of this or of an argument.
+func (m *machine) forgetOutside() {
+	m.unplacedStores++
+	if len(m.frames) > 0 && m.frames[0].this != nil {
+		delete(m.state, m.frames[0].this.root)
+	}
 }
 
 // constructorBefore returns the constructor that must have run before a destructor: its class's only one with a body.

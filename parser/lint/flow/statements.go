@@ -166,6 +166,9 @@ func (m *machine) executeLoop(s *body.Stmt) {
 	m.evaluate(s.Init)
 	var start state
 	if m.run == nil {
+		if s.Is(body.For) && s.Expr != nil && !hasEffects(s.Expr) && m.evaluate(s.Expr).isNull() {
+			return
+		}
 		start = m.fork()
 	}
 	m.forgetChanged(s.Expr.All(), s.Step.All(), s.Body.Exprs())
@@ -176,7 +179,7 @@ func (m *machine) executeLoop(s *body.Stmt) {
 	if value.isNull() {
 		return
 	}
-	after, releases := m.fork(), m.releases
+	after, releases, unplacedStores := m.fork(), m.releases, m.unplacedStores
 	m.below(s.Expr, value, func() {
 		m.assume(s.Expr, true)
 		m.execute(s.Body)
@@ -185,6 +188,9 @@ func (m *machine) executeLoop(s *body.Stmt) {
 		m.repeat(s, start)
 	}
 	m.state = after
+	if m.unplacedStores > unplacedStores {
+		m.forgetOutside()
+	}
 }
 
 func (m *machine) executeDo(s *body.Stmt) {

@@ -141,6 +141,8 @@ func combineAs(t *sema.Type, operator string, a, b Value) Value {
 		a, b = b, a
 	}
 	switch isMoved := a.Memory != nil && b.Memory == nil; {
+	case a.Memory != nil && a.Memory == b.Memory && !a.adrift && !b.adrift && operator != "-":
+		return combine(operator, Value{Amount: a.moved(exactly(0)).offset}, Value{Amount: b.moved(exactly(0)).offset})
 	case isMoved && operator == "+":
 		return a.moved(bytesOf(b.Amount, t.Elem))
 	case isMoved && operator == "-":

@@ -15,6 +15,9 @@ func (m *machine) declare(node *sema.Expr) {
 		return
 	}
 	value := m.initialValue(node, node.Operand(0))
+	if variable.Flags.Has(summary.Binding) {
+		m.forgetOutside()
+	}
 	if variable.Flags.Has(summary.Binding) || variable.Flags.Has(summary.Static) && !isConstant(variable) {
 		delete(m.state, variable)
 		return
