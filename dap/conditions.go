@@ -69,11 +69,8 @@ func (t *breakpointTable) screen(ctx context.Context, condition string, places .
 		!slices.ContainsFunc(places, func(place debugger.Frame) bool { return !t.program.IsHostLine(ctx, place.File, place.Line) })
 }
 
-// holds finishes the test of a screened condition, as a watch would read it. One that fails stops the program, as in the debugger.
+// holds tests a breakpoint's condition, as a watch would read it. One that fails stops the program, as in the debugger.
 func (t *breakpointTable) holds(b *breakpoint) bool {
-	if !b.screened {
-		return true
-	}
 	for _, part := range site.Conjuncts(b.condition) {
 		truth, err := t.inspector.evaluate(t.background, godap.EvaluateArguments{Expression: "!!(" + part + ")", Context: "watch"})
 		if err != nil {

@@ -73,7 +73,7 @@ func (t *breakpointTable) judgeHit(stop debugger.Stop) (body godap.StoppedEventB
 			t.reportBreakpoint(b)
 		}
 		t.explainMisread(b, stop)
-		if !t.holds(b) {
+		if b.screened && !t.holds(b) {
 			continue
 		}
 		switch {
@@ -94,12 +94,12 @@ func (t *breakpointTable) judgeHit(stop debugger.Stop) (body godap.StoppedEventB
 	return body, show || !ours
 }
 
-// stoppingAt returns the ids of the breakpoints at a frame's instruction. It leaves out those with a condition.
+// stoppingAt returns the ids of the breakpoints at a frame's instruction. It leaves out those with a hit count, which was spent on this pass.
 func (t *breakpointTable) stoppingAt(frame debugger.Frame) (ids []int) {
 	isHere := func(location debugger.Location) bool { return location.Enabled && location.Address == frame.Address }
 	for _, b := range t.all {
-		alwaysStops := b.id != 0 && b.condition == "" && b.hitCondition == "" && b.logMessage == ""
-		if alwaysStops && slices.ContainsFunc(b.inserted.Locations, isHere) {
+		mayStop := b.id != 0 && b.hitCondition == "" && b.logMessage == "" && slices.ContainsFunc(b.inserted.Locations, isHere)
+		if mayStop && (b.condition == "" || t.holds(b)) {
 			ids = append(ids, b.id)
 		}
 	}

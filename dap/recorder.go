@@ -130,7 +130,7 @@ func (c *recorder) claims(stop debugger.Stop) (claimed bool) {
 	case isGuard && inOtherThread:
 		work = func(job *debugger.Job) error { return c.dropGuard(job, stop.Breakpoint) }
 	case stop.Reason == debugger.BreakpointHit && inOtherThread:
-		c.gap = "the way to a stop in another thread"
+		c.gap = "the way to a breakpoint or log point in another thread"
 		_ = c.debugger.Do(c.background, c.stop)
 		return false
 	case failed:

@@ -141,6 +141,30 @@ int main() {
 	expectValue(t, c, c.Step("stepBack"), "n", "1")
 }
 
+func TestContinuingFromThePastStopsWhereAConditionHolds(t *testing.T) {
+	t.Parallel()
+	file, program := hostProgram(t, `int main() {
+  int n = 0;
+  for (int i = 0; i < 4; i++)
+    n += 1; // @add
+  return n;
+}`)
+	c := daptest.Start(t)
+	c.Launch(settings{"program": program, "record": true})
+	c.Break(file.path(), file.when(t, "add", "n == 2"))
+	c.Run()
+	c.Stopped()
+	c.Step("stepBack")
+	stop := c.Step("continue")
+	file.expectAt(t, stop, "breakpoint", "add")
+	expectValue(t, c, stop, "n", "2")
+	c.Step("next")
+	expectValue(t, c, c.Step("next"), "i", "3")
+	c.Step("stepBack")
+	c.Resume("continue")
+	expectExit(t, c, 4)
+}
+
 func TestOtherThreadsStayOutOfTheRecording(t *testing.T) {
 	dir := tooltest.Project(t, map[string]string{"main.cu": `#include <pthread.h>
 #include <unistd.h>
