@@ -30,7 +30,11 @@ func otherMentions(kernel *sema.Entity, tokens *syntax.Source) (mentions []synta
 
 // isOtherSetting recognises a kernel's name before a setting that allows it no more memory, as in cudaFuncSetCacheConfig(k, cudaFuncCache…).
 func isOtherSetting(mention syntax.Range) bool {
-	callee := mention.Source.At(mention.Start - 2).String()
+	argument := mention.Start
+	if mention.Source.At(argument-1) == ')' {
+		argument = mention.Source.Opener(argument - 1) // A cast.
+	}
+	callee := mention.Source.At(argument - 2).String()
 	if mention.Source.At(mention.End) != ',' || !strings.HasPrefix(callee, "cudaFuncSet") {
 		return false
 	}

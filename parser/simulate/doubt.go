@@ -75,9 +75,13 @@ func (m *machine) undo() map[cell]value {
 // settle ends the doubts above a depth that jumps left open, and returns their conditions.
 func (m *machine) settle(depth int) (conditions traits) {
 	for len(m.doubts) > depth {
-		condition := m.innermostDoubt().condition
-		conditions |= condition
-		m.merge(nil, m.undo(), condition)
+		d := m.innermostDoubt()
+		conditions |= d.condition
+		stored := m.undo()
+		m.merge(nil, stored, d.condition)
+		if !d.notInExample.isEmpty() {
+			m.dropExamples(stored)
+		}
 	}
 	return conditions
 }
@@ -129,13 +133,15 @@ func (m *machine) mergeArms(whenTrue, whenFalse map[cell]value, condition traits
 		whenTrue, whenFalse = whenFalse, whenTrue
 	}
 	m.merge(whenTrue, whenFalse, condition)
-	if !holds || !fails {
-		return
+	if holds && fails {
+		m.dropExamples(whenTrue)
+		m.dropExamples(whenFalse)
 	}
-	for _, stored := range []map[cell]value{whenTrue, whenFalse} {
-		for c := range stored {
-			m.set(c, c.get().withExample(mystery))
-		}
+}
+
+func (m *machine) dropExamples(stored map[cell]value) {
+	for c := range stored {
+		m.set(c, c.get().withExample(mystery))
 	}
 }
 

@@ -231,7 +231,7 @@ func (m *machine) conditional(e *sema.Expr, s *shape) value {
 	arm := func(e *sema.Expr) func() value {
 		return func() value {
 			o := m.operand(e)
-			if o.isPlace && (o.shape.holder == vector || m.isAssignedTo(e.Parent)) {
+			if o.isPlace && (o.shape.holder == vector || isAssignedTo(e.Parent)) {
 				m.lose(o.value)
 				return mystery
 			}
@@ -244,9 +244,12 @@ func (m *machine) conditional(e *sema.Expr, s *shape) value {
 	return m.pick(m.condition(e.Operand(0)), s, arm(e.Operand(1)), arm(e.Operand(2)))
 }
 
-func (m *machine) isAssignedTo(e *sema.Expr) bool {
-	if e.Parent.Is(sema.CallExpr) && e.Parent.Target() != nil {
-		return m.mayChange(e.Parent.Target(), max(0, slices.Index(e.Parent.Operands, e)))
+func isAssignedTo(e *sema.Expr) bool {
+	if e.Parent.Is(sema.ConditionalExpr) {
+		return e != e.Parent.Operand(0) && isAssignedTo(e.Parent)
+	}
+	if e.Parent.Is(sema.CallExpr, sema.ConstructExpr) {
+		return e.Parent.MayChangeArgument(max(0, slices.Index(e.Parent.Operands, e)))
 	}
 	if e.Parent.Is(sema.VariableExpr) && e.Parent.Target() != nil {
 		t := e.Parent.Target().Type()

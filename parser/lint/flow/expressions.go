@@ -214,6 +214,9 @@ func (m *machine) evaluateAccess(node *sema.Expr) Value {
 			return Value{}
 		}
 		if node.Type().Kind == sema.Array {
+			if node.Is(sema.MemberExpr) {
+				return owner.moved(exactly(0)).toField()
+			}
 			return owner.moved(bytesOf(index.Amount, node.Type()))
 		}
 		m.access(node, owner.Memory)
@@ -244,7 +247,7 @@ func (m *machine) addressOf(node *sema.Expr) Value {
 	}
 	switch {
 	case node.IsOp(sema.MemberExpr, "."):
-		return m.addressOf(node.Operand(0))
+		return m.addressOf(node.Operand(0)).toField()
 	case node.Is(sema.MemberExpr, sema.SubscriptExpr), node.IsOp(sema.UnaryExpr, "*"):
 		index, base := m.evaluate(node.Operand(1)), m.evaluate(node.Operand(0))
 		switch t := node.Operand(0).Type(); {

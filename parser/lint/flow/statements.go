@@ -16,6 +16,7 @@ func (m *machine) execute(s *body.Stmt) {
 	}
 	m.nesting++
 	defer func() { m.nesting-- }()
+	unplacedStores := m.unplacedStores
 	switch s.Kind {
 	case body.Simple:
 		m.evaluate(s.Expr)
@@ -38,6 +39,10 @@ func (m *machine) execute(s *body.Stmt) {
 		m.executeAndForget(s)
 	case body.Opaque:
 		clear(m.state)
+	}
+	// These go on from the state before their bodies, less what those visibly change.
+	if s.Is(body.For, body.RangeFor, body.Do, body.Switch, body.Try) && m.unplacedStores > unplacedStores {
+		m.forgetOutside()
 	}
 }
 
@@ -146,10 +151,20 @@ func (m *machine) assume(test *sema.Expr, holds bool) {
 	case test.IsOp(sema.BinaryExpr, below) && left.Is(sema.NameExpr) && !hasEffects(right):
 		if p := m.placeOf(left); p != nil {
 			value := m.load(p)
-			value.below = m.evaluate(right).Amount
+			value.below = m.peek(right).Amount
 			m.store(p, value)
 		}
 	}
+}
+
+// peek gives the value that an expression would have, and takes back what the calls in it did.
+func (m *machine) peek(node *sema.Expr) Value {
+	before, facts := m.state, *m.facts
+	m.state = m.fork()
+	value := m.evaluate(node)
+	facts.Steps = m.facts.Steps
+	m.state, *m.facts = before, facts
+	return value
 }
 
 func hasEffects(expression *sema.Expr) bool {
@@ -166,7 +181,8 @@ func (m *machine) executeLoop(s *body.Stmt) {
 	m.evaluate(s.Init)
 	var start state
 	if m.run == nil {
-		if s.Is(body.For) && s.Expr != nil && !hasEffects(s.Expr) && m.evaluate(s.Expr).isNull() {
+		if s.Is(body.For) && m.peek(s.Expr).isNull() {
+			m.evaluate(s.Expr)
 			return
 		}
 		start = m.fork()
@@ -179,7 +195,7 @@ func (m *machine) executeLoop(s *body.Stmt) {
 	if value.isNull() {
 		return
 	}
-	after, releases, unplacedStores := m.fork(), m.releases, m.unplacedStores
+	after, releases := m.fork(), m.releases
 	m.below(s.Expr, value, func() {
 		m.assume(s.Expr, true)
 		m.execute(s.Body)
@@ -188,9 +204,6 @@ func (m *machine) executeLoop(s *body.Stmt) {
 		m.repeat(s, start)
 	}
 	m.state = after
-	if m.unplacedStores > unplacedStores {
-		m.forgetOutside()
-	}
 }
 
 func (m *machine) executeDo(s *body.Stmt) {

@@ -154,7 +154,8 @@ func (m *machine) evaluateName(node *sema.Expr) Value {
 	}
 	p := m.placeOf(node)
 	if p != nil && node.Type().Kind == sema.Array {
-		return Value{Memory: m.storageOf(p.root)}
+		storage := m.storageOf(p.root)
+		return Value{Memory: storage, exact: storage != nil && len(p.path) == 0}
 	}
 	if p == nil || m.load(p).isUnknown() {
 		if value := m.constant(node, variable); !value.isUnknown() {
