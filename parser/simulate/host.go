@@ -74,20 +74,31 @@ func (w *world) launchesFrom(functions []*sema.Entity) (runs []*host) {
 			continue
 		}
 		if w.hosts[function] == nil {
-			w.hosts[function] = w.runHost(function)
+			w.hosts[function] = w.runInstances(function)
 		}
-		runs = append(runs, w.hosts[function])
+		runs = append(runs, w.hosts[function]...)
 	}
 	return runs
 }
 
-func (w *world) runHost(function *sema.Entity) (h *host) {
+// runInstances runs a template as its file instantiates it, and any other function once.
+func (w *world) runInstances(function *sema.Entity) (runs []*host) {
+	for _, bindings := range function.Instantiations(MaxLaunches) {
+		runs = append(runs, w.runHost(function, bindings))
+	}
+	if runs == nil {
+		return []*host{w.runHost(function, nil)}
+	}
+	return runs
+}
+
+func (w *world) runHost(function *sema.Entity, bindings *sema.Bindings) (h *host) {
 	defer bug.Recover(nil)
 	h = &host{seen: map[string]bool{}, visited: map[*sema.Entity]bool{}, formulas: formulas{}, inMain: function.Name == "main"}
 	w.read, w.steps = nil, w.hostSteps
 	m := w.newMachine(1, MaxHostSteps)
 	m.side, m.host = preproc.Host, h
-	if tree := m.treeOf(function, nil); tree != nil {
+	if tree := m.treeOf(function, bindings); tree != nil {
 		m.follow(nil, tree, m.placed(operand{mystery, noShape, false}), nil)
 	}
 	h.read, w.hostSteps = w.read, w.steps

@@ -29,7 +29,7 @@ type world struct {
 	file *sema.File
 	// steps are those left to the current task, and the others those left to the file.
 	steps, hostSteps, tokens int
-	hosts                    map[*sema.Entity]*host
+	hosts                    map[*sema.Entity][]*host
 	// read has the functions that the current task has asked for.
 	read []*body.Function
 
