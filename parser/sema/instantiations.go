@@ -22,12 +22,17 @@ func (e *Entity) Instantiations(most int) (instances []*Bindings) {
 			return nil
 		}
 	}
-	source := e.decl.Source
+	source, isName := e.decl.Source, func(t preproc.Token) bool { return t.Sym.IsName() }
 	for name := range instantiatedNames(source, e.decl.Name) {
 		if len(instances) == most {
 			break
 		}
-		written := e.cursor(name+2, source.SkipAngles(name+1)-1, nil).templateArguments()
+		start, end := name+2, source.SkipAngles(name+1)-1
+		// The arguments are read in the template's scope, where the Block of "lib::run<Block>" could be another.
+		if source.At(name-1) == preproc.Scope && slices.ContainsFunc(source.Tokens[start:end], isName) {
+			continue
+		}
+		written := e.cursor(start, end, nil).templateArguments()
 		if len(written) == len(e.templateParams()) {
 			instances = append(instances, e.file.bindWritten(e, written, nil))
 		}

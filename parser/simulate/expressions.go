@@ -248,7 +248,7 @@ func isAssignedTo(e *sema.Expr) bool {
 	if e.Parent.Is(sema.ConditionalExpr) {
 		return e != e.Parent.Operand(0) && isAssignedTo(e.Parent)
 	}
-	if e.Parent.Is(sema.CallExpr, sema.ConstructExpr) {
+	if e.Parent.Is(sema.CallExpr) || e.Parent.Constructor().Likely() != nil {
 		return e.Parent.MayChangeArgument(max(0, slices.Index(e.Parent.Operands, e)))
 	}
 	if e.Parent.Is(sema.VariableExpr) && e.Parent.Target() != nil {

@@ -15,6 +15,8 @@ import (
 // shortHelper is the most tokens that a host function may have and still be entered for its result alone.
 const shortHelper = 400
 
+const maxFileHostSteps = MaxFileSteps / 4
+
 // host is the run of one host function, and the launches that it came to.
 type host struct {
 	launches []*Launch
@@ -81,13 +83,14 @@ func (w *world) launchesFrom(functions []*sema.Entity) (runs []*host) {
 	return runs
 }
 
-// runInstances runs a template as its file instantiates it, and any other function once.
-func (w *world) runInstances(function *sema.Entity) (runs []*host) {
-	for _, bindings := range function.Instantiations(MaxLaunches) {
-		runs = append(runs, w.runHost(function, bindings))
-	}
-	if runs == nil {
-		return []*host{w.runHost(function, nil)}
+// runInstances runs a function as it is written, and then as its file instantiates it, while that leaves most of the budgets to the other kernels.
+func (w *world) runInstances(function *sema.Entity) []*host {
+	runs := []*host{w.runHost(function, nil)}
+	for _, bindings := range function.Instantiations(MaxLaunches - 1) {
+		hasRoom := w.tokens > MaxTypedTokens*3/4 && w.hostSteps > maxFileHostSteps/2
+		if hasRoom {
+			runs = append(runs, w.runHost(function, bindings))
+		}
 	}
 	return runs
 }

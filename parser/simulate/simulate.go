@@ -201,7 +201,7 @@ func (k *Kernel) Run(ctx context.Context) *Report {
 
 func newWorld(file *sema.File) *world {
 	return &world{
-		file: file, hostSteps: MaxFileSteps / 4, tokens: MaxTypedTokens, leads: map[string]bool{}, hosts: map[*sema.Entity][]*host{},
+		file: file, hostSteps: maxFileHostSteps, tokens: MaxTypedTokens, leads: map[string]bool{}, hosts: map[*sema.Entity][]*host{},
 		shapes: map[*sema.Type]*shape{}, variables: map[variableIn]variableFacts{}, effects: map[*body.Stmt]*effects{},
 		typed: map[variableIn]*body.Function{}, libraries: map[*sema.Entity]bool{}, updates: map[*sema.Expr]bool{},
 		offsets: map[fieldIn]int64{}, linked: map[*sema.Entity]*sema.Entity{}, named: map[string]*sema.Entity{},

@@ -126,7 +126,11 @@ func (m *machine) evaluateBinary(node *sema.Expr) Value {
 	case m.readsStream(node):
 		m.store(m.placeOf(rightNode), Value{})
 	}
-	result := combineAs(node.Type(), node.Op, left, m.evaluate(rightNode))
+	right := m.evaluate(rightNode)
+	if left.Memory != nil && left.Memory == right.Memory && node.Op != "-" && m.run == nil {
+		m.loseTrackOf(left.Memory)
+	}
+	result := combineAs(node.Type(), node.Op, left, right)
 	result.Scaled = result.Scaled || node.Op == "*" && (looksLikeSize(leftNode) || looksLikeSize(rightNode))
 	return result
 }
@@ -214,9 +218,6 @@ func (m *machine) evaluateAccess(node *sema.Expr) Value {
 			return Value{}
 		}
 		if node.Type().Kind == sema.Array {
-			if node.Is(sema.MemberExpr) {
-				return owner.moved(exactly(0)).toField()
-			}
 			return owner.moved(bytesOf(index.Amount, node.Type()))
 		}
 		m.access(node, owner.Memory)
@@ -247,7 +248,7 @@ func (m *machine) addressOf(node *sema.Expr) Value {
 	}
 	switch {
 	case node.IsOp(sema.MemberExpr, "."):
-		return m.addressOf(node.Operand(0)).toField()
+		return m.addressOf(node.Operand(0))
 	case node.Is(sema.MemberExpr, sema.SubscriptExpr), node.IsOp(sema.UnaryExpr, "*"):
 		index, base := m.evaluate(node.Operand(1)), m.evaluate(node.Operand(0))
 		switch t := node.Operand(0).Type(); {

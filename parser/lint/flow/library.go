@@ -139,7 +139,7 @@ func (m *machine) allocateOnHost(node *sema.Expr, size Amount) Value {
 	memory := m.allocate(node, Pageable)
 	memory.Bytes = size
 	memory.extendTo(size)
-	return Value{Memory: memory, exact: true}
+	return Value{Memory: memory}
 }
 
 func (m *machine) allocateThrough(call *sema.Expr, pointer Argument, space Space, size Argument, sized bool) {
@@ -147,7 +147,7 @@ func (m *machine) allocateThrough(call *sema.Expr, pointer Argument, space Space
 	if pointer.target == nil {
 		m.forgetOutside()
 	}
-	m.store(pointer.target, Value{Memory: memory, exact: true})
+	m.store(pointer.target, Value{Memory: memory})
 	if sized {
 		memory.Bytes = size.Amount
 		m.facts.Transfers = append(m.facts.Transfers, Transfer{m.site(call), pointer, size, true})

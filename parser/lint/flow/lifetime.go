@@ -28,20 +28,29 @@ func (m *machine) release(call *sema.Expr, pointer Value) {
 }
 
 func (m *machine) markFreed(chosen func(*Allocation) bool, site *Site) {
+	m.changePointers(chosen, func(pointer *Value) { pointer.freed = site })
+}
+
+// loseTrackOf follows a comparison of two pointers into some memory. It may be what keeps their use right, as in "if (out != in) cudaFree(out)".
+func (m *machine) loseTrackOf(memory *Allocation) {
+	m.changePointers(func(other *Allocation) bool { return other == memory }, func(pointer *Value) { *pointer = Value{target: pointer.target} })
+}
+
+func (m *machine) changePointers(chosen func(*Allocation) bool, change func(*Value)) {
 	m.steps -= len(m.state) / 8
 	for variable, value := range m.state {
-		m.state[variable] = value.withFreed(chosen, site)
+		m.state[variable] = value.changed(chosen, change)
 	}
 }
 
-func (v Value) withFreed(chosen func(*Allocation) bool, site *Site) Value {
+func (v Value) changed(chosen func(*Allocation) bool, change func(*Value)) Value {
 	if chosen(v.Memory) {
-		v.freed = site
+		change(&v)
 	}
 	if v.fields != nil {
 		v.fields = maps.Clone(v.fields)
 		for name, field := range v.fields {
-			v.fields[name] = field.withFreed(chosen, site)
+			v.fields[name] = field.changed(chosen, change)
 		}
 	}
 	return v

@@ -26,13 +26,7 @@ func (v Value) moved(bytes Amount) Value {
 	if !v.offset.valid && !v.adrift {
 		offset = bytes
 	}
-	return Value{Memory: v.Memory, freed: v.freed, offset: offset, adrift: !offset.valid, exact: v.exact && offset.valid}
-}
-
-// toField is a pointer to some field of what v leads to.
-func (v Value) toField() Value {
-	v.exact = false
-	return v
+	return Value{Memory: v.Memory, freed: v.freed, offset: offset, adrift: !offset.valid}
 }
 
 // bytesOf is the size of some elements of a type.

@@ -24,8 +24,6 @@ type Value struct {
 	// offset is the least number of bytes that a pointer lies into Memory, if it was moved. adrift says by an unknown number.
 	offset Amount
 	adrift bool
-	// exact says that offset is just where the pointer leads: not to some field further on, nor perhaps nowhere.
-	exact bool
 	// freed is where Memory was released.
 	freed *Site
 	// fields is never changed once it is part of a Value.
@@ -88,7 +86,6 @@ func join(a, b Value) Value {
 		both.offset = a.offset
 	}
 	both.adrift = a.adrift || b.adrift || a.offset != b.offset
-	both.exact = a.exact && b.exact && a.Memory == b.Memory && !both.adrift
 	if a.below == b.below {
 		both.below = a.below
 	}
@@ -144,8 +141,6 @@ func combineAs(t *sema.Type, operator string, a, b Value) Value {
 		a, b = b, a
 	}
 	switch isMoved := a.Memory != nil && b.Memory == nil; {
-	case a.exact && b.exact && a.Memory == b.Memory && operator != "-":
-		return combine(operator, Value{Amount: a.moved(exactly(0)).offset}, Value{Amount: b.moved(exactly(0)).offset})
 	case isMoved && operator == "+":
 		return a.moved(bytesOf(b.Amount, t.Elem))
 	case isMoved && operator == "-":

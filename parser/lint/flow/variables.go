@@ -154,8 +154,7 @@ func (m *machine) evaluateName(node *sema.Expr) Value {
 	}
 	p := m.placeOf(node)
 	if p != nil && node.Type().Kind == sema.Array {
-		storage := m.storageOf(p.root)
-		return Value{Memory: storage, exact: storage != nil && len(p.path) == 0}
+		return Value{Memory: m.storageOf(p.root)}
 	}
 	if p == nil || m.load(p).isUnknown() {
 		if value := m.constant(node, variable); !value.isUnknown() {
