@@ -75,9 +75,12 @@ var guarded = []string{
 
 // guard sets the guards that are missing. Under a recording cuda-gdb misses the loading of a module, and with it the breakpoints in its kernels.
 func (c *recorder) guard(job *debugger.Job) {
+	if c.program.HostOnly() {
+		return
+	}
 	present := slices.Collect(maps.Values(c.guards))
 	for _, function := range guarded {
-		if c.program.HostOnly() || slices.Contains(present, function) {
+		if slices.Contains(present, function) {
 			continue
 		}
 		set, err := job.Insert(debugger.Spot{Function: function}, "")

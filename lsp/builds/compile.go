@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"log/slog"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -135,9 +134,7 @@ func inputsOf(ctx context.Context, d workspace.Document) inputs {
 	}
 	var files strings.Builder
 	for _, path := range append(file.Translation().Paths(), d.Path) {
-		if info, err := os.Stat(path); err == nil {
-			fmt.Fprintln(&files, path, info.Size(), info.ModTime().UnixNano())
-		}
+		fmt.Fprintln(&files, path, source.StampOf(path))
 	}
 	return inputs{d.Build(), files.String()}
 }
@@ -218,10 +215,13 @@ func (c *compiler) isOpen(path string) bool {
 
 // measurementOf returns what a file's own compile says of its kernels or, for a header, that of the nearest source that has any.
 func (c *compiler) measurementOf(d workspace.Document) measurement {
+	if !enabled(d) {
+		return measurement{}
+	}
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	for _, path := range slices.SortedFunc(maps.Keys(c.results), index.NearestTo(d.Path)) {
-		if m := c.results[path].measured[d.Path]; enabled(d) && len(m.instances)+len(m.local) > 0 {
+		if m := c.results[path].measured[d.Path]; len(m.instances)+len(m.local) > 0 {
 			return m
 		}
 	}

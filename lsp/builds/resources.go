@@ -119,9 +119,13 @@ func instancesIn(ctx context.Context, d workspace.Document, result nvcc.Result) 
 
 // withLaunches gives instances the launches that the source has now, which may have changed, or been found, since the compile.
 func withLaunches(ctx context.Context, d workspace.Document, kernel ide.Kernel, instances []nvcc.Kernel) []nvcc.Kernel {
+	if len(instances) == 0 {
+		return nil
+	}
 	instances = slices.Clone(instances)
+	all := launched(ctx, d, kernel)
 	for i, instance := range instances {
-		instances[i].Launches = launchesOf(launched(ctx, d, kernel), instance, len(instances))
+		instances[i].Launches = launchesOf(all, instance, len(instances))
 	}
 	return instances
 }

@@ -116,9 +116,7 @@ func (m *machine) constructPlain(e *sema.Expr, s *shape, fields []*sema.Entity) 
 	return result.get()
 }
 
-var sideShape = &shape{
-	Type: &sema.Type{Kind: sema.Builtin, Name: "unsigned int"}, class: integerClass, width: unsigned, size: 4, element: noShape,
-}
+var sideShape = integerShape("unsigned int", unsigned)
 
 // newDim3 makes an object with the fields x, y and z. Those not given are 1.
 func (m *machine) newDim3(sides ...value) value {

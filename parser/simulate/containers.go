@@ -15,9 +15,7 @@ const lengthField, pointerField = "length", "pointer"
 var (
 	vectors       = []string{"std::vector", "thrust::host_vector", "thrust::device_vector", "thrust::universal_vector"}
 	smartPointers = []string{"std::unique_ptr", "std::shared_ptr", "thrust::device_ptr"}
-	lengthShape   = &shape{
-		Type: &sema.Type{Kind: sema.Builtin, Name: "unsigned long"}, class: integerClass, width: width{64, true}, size: 8, element: noShape,
-	}
+	lengthShape   = integerShape("unsigned long", width{64, true})
 )
 
 // holder says which of those classes a type is.

@@ -2,9 +2,7 @@ package simulate
 
 import "cudalens/parser/sema"
 
-var byteShape = &shape{
-	Type: &sema.Type{Kind: sema.Builtin, Name: "char"}, class: integerClass, width: width{8, false}, size: 1, element: noShape,
-}
+var byteShape = integerShape("char", width{8, false})
 
 // callCopy runs the library's functions that move memory in a kernel, and reports whether it knows the call.
 func (m *machine) callCopy(name string, arguments []argument) (value, bool) {

@@ -34,7 +34,7 @@ func isStatus(t *sema.Type) bool {
 	return t.Kind == sema.EnumType && t.Entity != nil && t.Entity.Name == "cudaError"
 }
 
-var intShape = &shape{Type: &sema.Type{Kind: sema.Builtin, Name: "int"}, class: integerClass, width: plainInt, size: 4, element: noShape}
+var intShape = integerShape("int", plainInt)
 
 // callRuntime runs the functions of the CUDA runtime and of Thrust that launches depend on.
 func (m *machine) callRuntime(e *sema.Expr, name string, arguments []argument) (value, bool) {

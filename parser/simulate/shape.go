@@ -37,6 +37,10 @@ var noShape = func() *shape {
 	return s
 }()
 
+func integerShape(name string, w width) *shape {
+	return &shape{Type: &sema.Type{Kind: sema.Builtin, Name: name}, class: integerClass, width: w, size: int64(w.bits / 8), element: noShape}
+}
+
 func (w *world) shapeOf(t *sema.Type) *shape {
 	if s := w.shapes[t]; s != nil {
 		return s

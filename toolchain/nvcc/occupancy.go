@@ -118,8 +118,10 @@ func (k Kernel) BestOccupancy(dynamicShared int) (best Occupancy, known bool) {
 // usualLaunch stands in for a block that is not known: the one that __launch_bounds__ names or 256 threads, or else the best that runs.
 func (k Kernel) usualLaunch(dynamicShared int) Launch {
 	usual := Launch{cmp.Or(k.MaxThreads, 256), dynamicShared}
-	best, anyRuns := k.BestOccupancy(dynamicShared)
-	if o, _ := k.OccupancyAt(usual); o.Blocks == 0 && anyRuns {
+	if o, _ := k.OccupancyAt(usual); o.Blocks > 0 {
+		return usual
+	}
+	if best, anyRuns := k.BestOccupancy(dynamicShared); anyRuns {
 		return best.Launch
 	}
 	return usual

@@ -127,7 +127,8 @@ func (m *machine) evaluateBinary(node *sema.Expr) Value {
 		m.store(m.placeOf(rightNode), Value{})
 	}
 	right := m.evaluate(rightNode)
-	if left.Memory != nil && left.Memory == right.Memory && node.Op != "-" && m.run == nil {
+	comparesWithinMemory := left.Memory != nil && left.Memory == right.Memory && node.Op != "-"
+	if comparesWithinMemory && m.run == nil {
 		m.loseTrackOf(left.Memory)
 	}
 	result := combineAs(node.Type(), node.Op, left, right)

@@ -88,8 +88,9 @@ type machine struct {
 
 	steps, nesting, symbols int
 	// releases counts the calls of cudaFree so far. repeating says that a loop's second round is being run.
-	releases       int
-	repeating      bool
+	releases  int
+	repeating bool
+	// unplacedStores counts the calls of forgetOutside.
 	unplacedStores int
 }
 
